@@ -1,0 +1,15 @@
+# The linters.
+name: linkfit-lint
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-tools=22
+  - clang-22
+  - python=3.12
+  - ruff
+  - mypy
+  - numpy
+  - shellcheck
+  - r-base=4.5
+  - r-lintr

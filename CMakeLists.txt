@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.25)
+project(linkfit VERSION 0.1.0 LANGUAGES CXX)
+
+option(LINKFIT_CLI "Build the command line, which needs Arrow" ON)
+option(LINKFIT_TESTS "Build the tests" OFF)
+option(LINKFIT_BENCHMARKS "Build the benchmarks' timer" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wno-psabi)
+
+find_path(BOOST_MATH_INCLUDE_DIR boost/math/distributions.hpp REQUIRED)  # headers alone
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(TBB CONFIG REQUIRED)
+
+# The layers under src/ and the libraries they use, for the core and for what reaches inside it.
+add_library(linkfit_internals INTERFACE)
+target_include_directories(linkfit_internals INTERFACE src)
+target_include_directories(linkfit_internals SYSTEM INTERFACE ${BOOST_MATH_INCLUDE_DIR})
+target_link_libraries(linkfit_internals INTERFACE
+  Eigen3::Eigen fmt::fmt hwy::hwy nlohmann_json::nlohmann_json TBB::tbb)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(linkfit STATIC ${core_sources})
+add_library(linkfit::linkfit ALIAS linkfit)
+target_compile_features(linkfit PUBLIC cxx_std_20)
+target_include_directories(linkfit PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_link_libraries(linkfit PRIVATE $<BUILD_INTERFACE:linkfit_internals> fmt::fmt hwy::hwy TBB::tbb)
+target_compile_options(linkfit PRIVATE -fno-math-errno)
+set_target_properties(linkfit PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+set_source_files_properties(src/model/model.cpp PROPERTIES
+  COMPILE_DEFINITIONS LINKFIT_VERSION="${PROJECT_VERSION}")
+
+if(LINKFIT_CLI)
+  add_subdirectory(cli)
+endif()
+if(LINKFIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(LINKFIT_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

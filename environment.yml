@@ -1,0 +1,23 @@
+# What ./run needs: a compiler, the core's libraries and the command line's.
+name: linkfit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler=1.11
+  - cmake=4
+  - ninja=1.13
+  - ccache=4
+  - eigen=5.0
+  - libhwy=1.4
+  - libboost-headers=1.91
+  - tbb-devel=2023.1
+  - fmt=12
+  - nlohmann_json=3.12
+  - cli11=2.7
+  - libarrow=25
+  - libparquet=25
+  - libzip=1.12
+  - pugixml=1.15
+  - gtest=1.17
+  - rapidcheck=2023.4.13

@@ -1,0 +1,8 @@
+#pragma once
+
+// IWYU pragma: begin_exports
+#include "linkfit/error.h"
+#include "linkfit/model.h"
+#include "linkfit/result.h"
+#include "linkfit/table.h"
+// IWYU pragma: end_exports

@@ -1,0 +1,138 @@
+#pragma once
+
+// Fitting a model, and what a fitted model can do.
+//
+// A model says that the response has a distribution from a *family*, whose mean mu is tied to a
+// linear predictor by a *link* g:
+//
+//     g(mu) = eta = offset + x'beta
+//
+// The formula makes x from the data, and `fit` finds the beta of greatest likelihood.
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "linkfit/result.h"
+#include "linkfit/table.h"
+
+namespace linkfit {
+
+/// A continuous distribution on the whole line, to serve as a link: mu = F(eta). The logistic
+/// distribution gives the logit link, and the normal the probit. The functions are called from
+/// several threads at once.
+struct Distribution {
+  std::string name;
+  std::function<double(double)> cdf;      ///< F
+  std::function<double(double)> density;  ///< F'
+  /// 1 - F. Optional: it keeps the digits that subtraction loses in the upper tail.
+  std::function<double(double)> survival{};
+};
+
+/// What to fit. Columns are given by name, and an empty string is "none" or "the default".
+struct Spec {
+  std::string formula{};
+  std::string family = "gaussian";
+  std::string link{};
+  /// A link of the caller's own, in place of `link`. Such a model cannot be saved.
+  std::optional<Distribution> link_distribution{};
+  /// Prior weights: a row's variance is divided by its weight. For a proportion, the trials.
+  std::string weights{};
+  /// Each row stands for this many identical rows.
+  std::string freq{};
+  std::string offset{};    ///< added to the linear predictor
+  std::string exposure{};  ///< its log is added to the linear predictor
+  std::string success{};   ///< which of a text response's two levels is "yes"; default the second
+  std::string where{};     ///< an expression: only rows where it holds are fitted
+};
+
+/// How to run. No result depends on it.
+struct Control {
+  int threads = 0;  ///< 0: as many as the machine has
+};
+
+inline constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
+
+struct Coefficient {
+  std::string term;
+  double estimate = kUndefined;  ///< undefined for an aliased column
+  double std_error = kUndefined;
+  double statistic = kUndefined;  ///< estimate / std_error
+  double p_value = kUndefined;
+};
+
+/// What a fit found. A number that does not apply to the model is `kUndefined`.
+struct Estimates {
+  std::vector<Coefficient> coefficients;
+  double nobs = 0;
+  int iterations = 0;
+  /// Twice the log-likelihood lost against a model that fits each row exactly, at dispersion 1.
+  double deviance = kUndefined;
+  double null_deviance = kUndefined;  ///< of the intercept and the offset alone
+  double df_residual = kUndefined;
+  double df_null = kUndefined;
+  double log_lik = kUndefined;  ///< maximised over the dispersion too
+  double aic = kUndefined;
+  double bic = kUndefined;
+  /// phi in var(y) = phi V(mu) / weight: Pearson's statistic over `df_residual`, or 1 if fixed.
+  double dispersion = kUndefined;
+  /// What only some models have, such as `r_squared`, under the names that JSON gives them.
+  std::vector<NamedValue> extras;
+  std::vector<Note> notes;
+};
+
+struct SummaryOptions {
+  /// Adds exp(estimate) with its Wald interval: odds ratios or rate ratios.
+  bool exponentiate = false;
+  double level = 0.95;
+};
+
+struct PredictOptions {
+  /// `response` (the mean) or `link` (the linear predictor).
+  std::string type = "response";
+  double level = 0.95;
+  std::vector<std::string> keep{};  ///< columns of the data to show beside the predictions
+};
+
+struct ModelState;
+
+/// A fitted model. It holds no data, and copies share their state.
+class Model {
+ public:
+  explicit Model(std::shared_ptr<const ModelState> state) : state_(std::move(state)) {}
+
+  [[nodiscard]] const Spec& spec() const;
+  [[nodiscard]] const Estimates& estimates() const;
+  [[nodiscard]] Result summary(const SummaryOptions& options = {}) const;
+
+  /// The columns that `predict` reads, with the kinds they had in the fit.
+  [[nodiscard]] std::vector<Field> inputs() const;
+  /// The table `rows`, with `fit`, `std_error`, `lower` and `upper` for each row of `data`.
+  [[nodiscard]] Result predict(const Source& data, const PredictOptions& options = {},
+                               const Control& control = {}) const;
+
+  /// The model as versioned JSON, which `load` reads.
+  [[nodiscard]] std::string save() const;
+  static Model load(std::string_view json);
+
+ private:
+  std::shared_ptr<const ModelState> state_;
+};
+
+/// Throws `InputError` or `FitError`.
+Model fit(const Spec& spec, const Source& data, const Control& control = {});
+
+/// Which of a file's columns `fit` would read, so that a reader can skip the others. Throws
+/// `InputError` if the spec names one that is not there.
+std::vector<std::string> columns_used(const Spec& spec, const std::vector<std::string>& available);
+
+std::vector<std::string> family_names();
+std::vector<std::string> link_names();
+std::string_view version();
+
+}  // namespace linkfit

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/workers.h"
+#include "formula/layout.h"
+#include "linkfit/table.h"
+
+namespace linkfit {
+
+/// The text that a design is made from. Columns go by name, and an empty string is "none".
+struct DesignSpec {
+  /// The main formula, then a one-sided formula (`~ z`) for each further predictor.
+  std::vector<std::string> formulas;
+  std::string weights{};
+  std::string freq{};
+  std::string offset{};    ///< joins the main formula's offsets
+  std::string exposure{};  ///< so does its log
+  std::string where{};
+};
+
+/// The rows of a source as frames. Those of a resident source are evaluated once and kept; any
+/// other source is read and evaluated again on each scan. The source must outlive this.
+class Frames {
+ public:
+  using Visit = std::function<void(std::span<const Frame>)>;
+  explicit Frames(std::function<void(const Visit&)> scan) : scan_(std::move(scan)) {}
+  /// Shows all the frames in order: at once if they are resident, and otherwise one at a time.
+  void scan(const Visit& visit) const { scan_(visit); }
+
+ private:
+  std::function<void(const Visit&)> scan_;
+};
+
+/// What became of the source's rows.
+struct RowCounts {
+  std::size_t kept = 0;
+  std::size_t incomplete = 0;  ///< left out for a missing value
+  std::size_t weightless = 0;  ///< left out for a weight, frequency or count of trials of zero
+  std::vector<std::string> incomplete_in;  ///< the variables that have missing values
+  /// Plain floating-point predictors were not read in full, and may hide NaN or infinities.
+  bool unchecked = false;
+};
+
+struct LearntDesign;
+
+/// Formulas frozen on the data they were learnt from (levels, contrasts, knots, centres), so that
+/// any later batch gives the same columns. Copies share their state.
+class Design {
+ public:
+  /// Reading every predictor only to find nothing missing costs as much as a Newton step. With
+  /// `on_trust`, a large source's plain floating-point predictors are only spot-checked. Whoever
+  /// then meets a value that is not finite learns the design again with `always`.
+  enum class Check : std::uint8_t { always, on_trust };
+  static LearntDesign learn(const DesignSpec& spec, const Source& source, Check check,
+                            Workers& workers);
+
+  [[nodiscard]] const Layout& layout() const;
+
+  /// The fields that `apply` needs: those of the right-hand sides and the offsets.
+  [[nodiscard]] std::vector<Field> inputs() const;
+  /// Frames of new data for prediction, with the same indices as those of the fit. The response
+  /// and the weights are not read, and rows with a missing value are left out.
+  [[nodiscard]] Frames apply(const Source& source, Workers& workers) const;
+
+  [[nodiscard]] nlohmann::json to_json() const;
+  static Design from_json(const nlohmann::json& saved);
+
+ private:
+  struct State;
+  explicit Design(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  std::shared_ptr<const State> state_;
+};
+
+struct LearntDesign {
+  Design design;
+  Frames frames;
+  RowCounts rows;
+};
+
+/// Those of `available` that the design would read, in their order.
+std::vector<std::string> columns_used(const DesignSpec& spec,
+                                      const std::vector<std::string>& available);
+
+}  // namespace linkfit

@@ -1,0 +1,82 @@
+#pragma once
+
+// What a design hands to the pass: the shape of the model's columns, and batches of data in the
+// form that shape refers to. No model matrix is ever built.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "linkfit/table.h"
+
+namespace linkfit {
+
+/// Columns of one term, of which at most one is not zero in any row. Its value is the product of
+/// `numbers` (1 if there are none), and the row's levels of `factors` say which column it is.
+///
+/// `x` is one group of one column, `g` and `g:x` are one group each, and `g:poly(x, 2)` is two.
+struct ColumnGroup {
+  std::vector<int> numbers;  ///< indices into `Frame::numbers`
+  std::vector<int> factors;  ///< indices into `Frame::factors`
+  /// The column for each combination of levels, the first factor varying fastest, or -1 where the
+  /// contrasts leave it out. Without factors there is one cell.
+  std::vector<int> column_of_cell;
+};
+
+/// The columns of one formula's right-hand side, in R's order and under R's names.
+struct PredictorLayout {
+  std::vector<std::string> column_names;
+  std::vector<ColumnGroup> groups;
+  std::vector<int> offsets;  ///< indices into `Frame::numbers`, to be added up
+  bool intercept = false;    ///< column 0 is `(Intercept)`
+  /// How many leading columns add up to 1 in every row: the intercept, or all the cells of a first
+  /// term that holds only factors. 0 if the layout starts with neither.
+  int constant_columns = 0;
+};
+
+/// A factor in one batch: the level of a row is `level_of_code[code]`. In a row that is kept, the
+/// code is in range and has a level.
+struct FactorColumn {
+  Column codes;
+  std::vector<std::int32_t> level_of_code;
+};
+
+/// One batch, evaluated: plain columns are viewed where they lie and transforms are computed.
+struct Frame {
+  std::size_t rows = 0;
+  std::size_t first_row = 0;  ///< rows of the source before this batch
+  std::vector<Column> numbers;
+  std::vector<FactorColumn> factors;
+  /// 0 for each row that is left out and 1 for the others. Empty if none is left out.
+  std::vector<std::uint8_t> keep;
+  std::vector<std::shared_ptr<const void>> owners;
+};
+
+/// Where a frame has the left-hand side and the weights: indices into `Frame::numbers` unless
+/// said otherwise, or -1.
+struct ResponseLayout {
+  enum class Form : std::uint8_t {
+    none,      ///< a design for prediction
+    number,    ///< `first`
+    factor,    ///< `first` indexes `Frame::factors`: text, logical or `factor(y)`
+    pair,      ///< `cbind(first, second)`
+    survival,  ///< `Surv(first, second)`, where `second` is 1 for an event and 0 if censored
+  };
+  Form form = Form::none;
+  std::string name;  ///< the left-hand side as R prints it
+  int first = -1;
+  int second = -1;
+  int weights = -1;
+  int freq = -1;
+};
+
+struct Layout {
+  std::vector<PredictorLayout> predictors;  ///< one for each formula, the main one first
+  ResponseLayout response;
+  std::vector<Labels> levels;  ///< of each of `Frame::factors`
+  int numbers = 0;             ///< the size of `Frame::numbers`
+};
+
+}  // namespace linkfit

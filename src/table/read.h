@@ -1,0 +1,60 @@
+#pragma once
+
+// Reading a column's values, whatever its storage.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "linkfit/table.h"
+
+namespace linkfit {
+
+/// Some rows of a batch: `first + picks[i]`, or `first + i` without picks.
+struct Rows {
+  std::size_t first = 0;
+  std::size_t count = 0;
+  const std::uint32_t* picks = nullptr;
+
+  [[nodiscard]] std::size_t operator[](std::size_t i) const {
+    return first + (picks != nullptr ? picks[i] : i);
+  }
+};
+
+/// Calls `use` with the column's values as a pointer of their own type.
+template <class Use>
+decltype(auto) with_values(const Column& column, Use&& use) {
+  const void* values = column.values;
+  switch (column.storage) {
+    using enum Storage;
+    case float32:
+      return use(static_cast<const float*>(values));
+    case int8:
+      return use(static_cast<const std::int8_t*>(values));
+    case int16:
+      return use(static_cast<const std::int16_t*>(values));
+    case int32:
+      return use(static_cast<const std::int32_t*>(values));
+    case int64:
+      return use(static_cast<const std::int64_t*>(values));
+    case uint8:
+      return use(static_cast<const std::uint8_t*>(values));
+    case uint16:
+      return use(static_cast<const std::uint16_t*>(values));
+    case uint32:
+      return use(static_cast<const std::uint32_t*>(values));
+    case uint64:
+      return use(static_cast<const std::uint64_t*>(values));
+    case float64:
+      break;
+  }
+  return use(static_cast<const double*>(values));
+}
+
+/// The rows as doubles, NaN where the validity bitmap says so. The result points into the column
+/// where it can, and otherwise at `buffer`, which has room for `rows.count` values.
+const double* read_numbers(const Column& column, Rows rows, double* buffer);
+
+/// The codes of a text or logical column, negative where missing.
+void read_codes(const Column& column, Rows rows, std::int32_t* codes);
+
+}  // namespace linkfit

@@ -1,0 +1,71 @@
+#include "linkfit/table.h"
+
+#include <unordered_map>
+
+#include "base/errors.h"
+
+namespace linkfit {
+
+Table::Table(std::vector<Field> fields, std::vector<Batch> batches)
+    : fields_(std::move(fields)), batches_(std::move(batches)) {
+  for (const Batch& batch : batches_) {
+    if (batch.columns.size() != fields_.size()) {
+      refuse("A batch has {} columns and the table {} fields. Give each batch a column a field.",
+             batch.columns.size(), fields_.size());
+    }
+  }
+}
+
+Table& Table::append(Field field, Column column, std::size_t rows) {
+  if (batches_.size() > 1) {
+    refuse("Column '{}' cannot be added to a table of several batches. Put it in each batch.",
+           field.name);
+  }
+  if (batches_.empty()) batches_.push_back({rows});
+  if (rows != batches_[0].rows) {
+    refuse("Column '{}' has {} rows and the table {}. Give every column the same length.",
+           field.name, rows, batches_[0].rows);
+  }
+  fields_.push_back(std::move(field));
+  batches_[0].columns.push_back(std::move(column));
+  return *this;
+}
+
+Table& Table::add(std::string name, std::vector<double> values) {
+  auto owned = std::make_shared<const std::vector<double>>(std::move(values));
+  add(std::move(name), std::span(*owned));
+  batches_[0].owners.push_back(std::move(owned));
+  return *this;
+}
+
+Table& Table::add_text(std::string name, const std::vector<std::optional<std::string>>& values) {
+  auto codes = std::make_shared<std::vector<std::int32_t>>();
+  codes->reserve(values.size());
+  Labels labels;
+  std::unordered_map<std::string_view, std::int32_t> code_of;
+  for (const std::optional<std::string>& value : values) {
+    if (!value) {
+      codes->push_back(-1);
+      continue;
+    }
+    const auto [entry, fresh] = code_of.try_emplace(*value, labels.size());
+    if (fresh) labels.push_back(*value);
+    codes->push_back(entry->second);
+  }
+  add_factor(std::move(name), std::span(*codes), std::move(labels));
+  fields_.back().ordered = false;
+  batches_[0].owners.push_back(std::move(codes));
+  return *this;
+}
+
+std::size_t Table::rows() const {
+  std::size_t rows = 0;
+  for (const Batch& batch : batches_) rows += batch.rows;
+  return rows;
+}
+
+void Table::scan(const std::function<void(const Batch&)>& visit) const {
+  for (const Batch& batch : batches_) visit(batch);
+}
+
+}  // namespace linkfit

@@ -1,0 +1,95 @@
+#include "arguments.h"
+
+#include <fmt/ranges.h>
+
+#include <filesystem>
+
+#include "base/errors.h"
+#include "model_file.h"
+
+namespace linkfit::cli {
+namespace {
+
+struct ModelOption {
+  std::string name;
+  std::string placeholder;
+  std::string help;
+  std::string Spec::* member;
+};
+
+std::vector<ModelOption> model_options() {
+  return {
+      {"--family", "FAMILY",
+       fmt::format("{} (default: {})", fmt::join(family_names(), ", "), Spec{}.family),
+       &Spec::family},
+      {"--link", "LINK",
+       fmt::format("{} (default: the family's usual one)", fmt::join(link_names(), ", ")),
+       &Spec::link},
+      {"--weights", "COL", "Prior weights; for a proportion, the trials", &Spec::weights},
+      {"--freq", "COL", "Each row stands for this many identical rows", &Spec::freq},
+      {"--offset", "COL", "Added to the linear predictor", &Spec::offset},
+      {"--exposure", "COL", "Its log is added to the linear predictor", &Spec::exposure},
+      {"--success", "LEVEL", "Which level of a text response is \"yes\" (default: the second)",
+       &Spec::success},
+      {"--where", "EXPR", "Fit only the rows where this holds, as in 'age >= 18'", &Spec::where},
+  };
+}
+
+Spec spec_of(const std::string& formula_or_model) {
+  std::error_code not_a_path;
+  if (std::filesystem::exists(formula_or_model, not_a_path)) {
+    return load_model(formula_or_model).spec();
+  }
+  if (formula_or_model.find('~') == std::string::npos) {
+    refuse(
+        "'{}' is neither a formula, as it has no ~, nor a file. Give a formula such as 'y ~ x', or "
+        "a saved model.",
+        formula_or_model);
+  }
+  return {.formula = formula_or_model};
+}
+
+}  // namespace
+
+OptionGroup data_options(ReadOptions& options) {
+  return {"Data",
+          {{"--delimiter", "CHAR", "What separates cells", &options.delimiter},
+           {"--decimal", "CHAR", "The decimal mark", &options.decimal},
+           {"--skip", "N", "Lines above the header", &options.skip},
+           {"--encoding", "NAME", "The text's encoding (default: UTF-8)", &options.encoding},
+           {"--sheet", "NAME", "The sheet of a workbook", &options.sheet},
+           {"--na", "TEXT", "A further cell that means missing; may be repeated", &options.na},
+           {"--as-text", "COL", "Read a column as text; may be repeated", &options.as_text}}};
+}
+
+Result with_notes(Result result, const std::vector<Note>& notes) {
+  result.notes.insert(result.notes.begin(), notes.begin(), notes.end());
+  return result;
+}
+
+std::vector<OptionGroup> ModelArguments::groups(std::vector<Option> own) {
+  OptionGroup model{"Model", {}};
+  for (const ModelOption& option : model_options()) {
+    model.options.push_back({option.name, option.placeholder, option.help, &given_[option.name]});
+  }
+  own.push_back({"FORMULA", "", "A formula as in R, or a saved model to fit again", &formula_});
+  own.push_back({"DATA", "", kDataHelp, &data_path_});
+  return {{"Options", std::move(own)}, std::move(model), data_options(reading_)};
+}
+
+Spec ModelArguments::spec() const {
+  Spec spec = spec_of(formula_);
+  for (const ModelOption& option : model_options()) {
+    if (const auto& value = given_.at(option.name)) spec.*option.member = *value;
+  }
+  return spec;
+}
+
+Data ModelArguments::read(const Spec& spec, const Control& control) const {
+  ReadOptions options = reading_;
+  options.threads = control.threads;
+  return read_data(
+      data_path_, [&](const auto& available) { return columns_used(spec, available); }, options);
+}
+
+}  // namespace linkfit::cli

@@ -1,0 +1,43 @@
+#pragma once
+
+// The arguments and options that commands share.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "command.h"
+#include "read/read.h"
+
+namespace linkfit::cli {
+
+/// How to read a data file.
+OptionGroup data_options(ReadOptions& options);
+
+/// The help for the argument DATA.
+inline constexpr const char* kDataHelp = "A data file, a glob in quotes, or - for standard input";
+
+/// Puts the reader's notes before the result's own.
+Result with_notes(Result result, const std::vector<Note>& notes);
+
+/// FORMULA DATA, with the model and data options.
+class ModelArguments {
+ public:
+  /// The groups of a command whose own options are `own`.
+  std::vector<OptionGroup> groups(std::vector<Option> own);
+
+  /// The formula or the saved model's spec, with the options given put over it.
+  [[nodiscard]] Spec spec() const;
+  /// Reads the columns that the spec uses.
+  [[nodiscard]] Data read(const Spec& spec, const Control& control) const;
+  [[nodiscard]] const std::string& data_path() const { return data_path_; }
+
+ private:
+  std::string formula_;
+  std::string data_path_;
+  std::map<std::string, std::optional<std::string>> given_;  ///< model options, by name
+  ReadOptions reading_;
+};
+
+}  // namespace linkfit::cli

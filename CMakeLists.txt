@@ -4,6 +4,7 @@ project(linkfit VERSION 0.1.0 LANGUAGES CXX)
 option(LINKFIT_CLI "Build the command line, which needs Arrow" ON)
 option(LINKFIT_TESTS "Build the tests" OFF)
 option(LINKFIT_BENCHMARKS "Build the benchmarks' timer" OFF)
+option(LINKFIT_FUZZ "Link the tests' fuzzers, which needs clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -11,6 +12,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-psabi)
+include(GNUInstallDirs)
 
 find_path(BOOST_MATH_INCLUDE_DIR boost/math/distributions.hpp REQUIRED)  # headers alone
 find_package(Eigen3 CONFIG REQUIRED)
@@ -31,12 +33,13 @@ add_library(linkfit STATIC ${core_sources})
 add_library(linkfit::linkfit ALIAS linkfit)
 target_compile_features(linkfit PUBLIC cxx_std_20)
 target_include_directories(linkfit PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(linkfit PRIVATE $<BUILD_INTERFACE:linkfit_internals> fmt::fmt hwy::hwy TBB::tbb)
 target_compile_options(linkfit PRIVATE -fno-math-errno)
 set_target_properties(linkfit PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 set_source_files_properties(src/model/model.cpp PROPERTIES
   COMPILE_DEFINITIONS LINKFIT_VERSION="${PROJECT_VERSION}")
+include(cmake/install.cmake)
 
 if(LINKFIT_CLI)
   add_subdirectory(cli)

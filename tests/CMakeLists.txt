@@ -23,7 +23,7 @@ endforeach()
 if(LINKFIT_CLI)
   linkfit_tests(read linkfit_read)
   linkfit_tests(cli)
-  target_compile_definitions(cli_tests PRIVATE LINKFIT_BINARY_DIR="$<TARGET_FILE_DIR:linkfit_cli>")
+  target_compile_definitions(cli_tests PRIVATE LINKFIT_BINARY_DIR="${PROJECT_BINARY_DIR}")
   add_dependencies(cli_tests linkfit_cli)
 
   # Without libFuzzer the fuzzers are still compiled, so that they keep up with the code.

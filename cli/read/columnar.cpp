@@ -1,0 +1,166 @@
+#include "read/columnar.h"
+
+#include <arrow/c/bridge.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <arrow/util/thread_pool.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/exception.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/errors.h"
+#include "base/workers.h"
+#include "read/columns.h"
+#include "read/doubt.h"
+#include "table/arrow_abi.h"
+
+namespace linkfit::cli {
+namespace {
+
+/// Gives the places of the columns to read, in the table's order, from the names that a file has.
+using Choose = std::function<std::vector<std::size_t>(const std::vector<std::string>&)>;
+
+/// What a reader gave: the chosen columns, in the file's order.
+struct Loaded {
+  std::shared_ptr<arrow::Schema> schema;
+  arrow::RecordBatchVector batches;
+};
+
+std::vector<int> chosen_fields(const arrow::Schema& schema, const Choose& choose) {
+  std::vector<std::string> names;
+  for (const auto& field : schema.fields()) names.push_back(field->name());
+  const std::vector<std::size_t> places = choose(names);
+  std::vector<int> fields(places.begin(), places.end());
+  std::ranges::sort(fields);
+  return fields;
+}
+
+/// Parquet numbers the leaves of nested fields, not the fields.
+void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
+  if (field.is_leaf()) leaves.push_back(field.column_index);
+  for (const parquet::arrow::SchemaField& child : field.children) add_leaves(child, leaves);
+}
+
+Loaded load_parquet(const Input& input, const Choose& choose, bool use_threads) {
+  parquet::arrow::FileReaderBuilder builder;
+  parquet::ReaderProperties checked;
+  checked.set_page_checksum_verification(true);
+  input.check(builder.Open(input.open(), checked));
+  parquet::ArrowReaderProperties properties(use_threads);
+  properties.set_pre_buffer(false);  // it holds the packed bytes too, and helps only over a network
+  const auto reader = input.check(builder.properties(properties)->Build());
+  std::shared_ptr<arrow::Schema> schema;
+  input.check(reader->GetSchema(&schema));
+  std::vector<int> leaves;
+  for (const int field : chosen_fields(*schema, choose)) {
+    add_leaves(reader->manifest().schema_fields[field], leaves);
+  }
+  std::vector<int> groups(reader->num_row_groups());
+  std::iota(groups.begin(), groups.end(), 0);
+  const auto batches = input.check(reader->GetRecordBatchReader(groups, leaves));
+  return {batches->schema(), input.check(batches->ToRecordBatches())};
+}
+
+Loaded load_ipc(const Input& input, const Choose& choose, bool use_threads) {
+  arrow::ipc::IpcReadOptions options;
+  options.use_threads = use_threads;
+  options.ensure_alignment = arrow::ipc::Alignment::kDataTypeSpecificAlignment;
+  const auto load = [&](const auto& open) {
+    options.included_fields = chosen_fields(*input.check(open())->schema(), choose);
+    if (options.included_fields.empty()) options.included_fields = {0};  // none would mean all
+    return input.check(open());
+  };
+  if (input.format() == FileFormat::arrow_stream) {
+    const auto reader =
+        load([&] { return arrow::ipc::RecordBatchStreamReader::Open(input.open(), options); });
+    return {reader->schema(), input.check(reader->ToRecordBatches())};
+  }
+  const auto reader =
+      load([&] { return arrow::ipc::RecordBatchFileReader::Open(input.open(), options); });
+  return {reader->schema(), input.check(reader->ToRecordBatches())};
+}
+
+Table load(const Input& input, const Choose& choose, int threads) {
+  constexpr std::int64_t kWorthThreads = 1 << 20;
+  const bool use_threads = threads != 1 && input.check(input.open()->GetSize()) > kWorthThreads;
+  if (use_threads) {
+    input.check(arrow::SetCpuThreadPoolCapacity(static_cast<int>(Workers(threads).threads())));
+  }
+  Loaded loaded;
+  try {
+    loaded = (input.format() == FileFormat::parquet ? load_parquet : load_ipc)(input, choose,
+                                                                               use_threads);
+  } catch (const parquet::ParquetException& error) {
+    input.check(arrow::Status::IOError(error.what()));
+  }
+  // The core trusts offsets and codes, and a damaged file has wrong ones.
+  for (const auto& batch : loaded.batches) input.check(batch->ValidateFull());
+  ArrowArrayStream stream{};
+  input.check(arrow::ExportRecordBatchReader(
+      input.check(arrow::RecordBatchReader::Make(std::move(loaded.batches), loaded.schema)),
+      &stream));
+  return from_arrow(&stream);
+}
+
+/// Of columns loaded in the file's order, those at `places` in the order of `places`.
+template <class T>
+std::vector<T> reordered(const std::vector<T>& loaded, const std::vector<std::size_t>& places) {
+  std::vector<std::size_t> sorted = places;
+  std::ranges::sort(sorted);
+  std::vector<T> result;
+  result.reserve(places.size());
+  for (const std::size_t place : places) {
+    result.push_back(loaded[std::ranges::lower_bound(sorted, place) - sorted.begin()]);
+  }
+  return result;
+}
+
+}  // namespace
+
+Data read_columnar(const std::vector<Input>& inputs, const PickColumns& pick,
+                   const ReadOptions& options) {
+  std::vector<std::string> first_names;
+  std::vector<std::size_t> first_places;
+  std::vector<Field> fields;
+  std::vector<Part> parts;
+  for (const Input& input : inputs) {
+    std::vector<std::size_t> places;
+    const auto choose = [&](const std::vector<std::string>& names) {
+      if (parts.empty()) {
+        first_names = names;
+        first_places = find_columns(names, pick(names), input.name());
+      }
+      return places = match_columns(first_names, first_places, names, input.name());
+    };
+    const Table table = load(input, choose, options.threads);
+    const std::vector<Field> own = reordered(table.fields(), places);
+    if (parts.empty()) fields = own;
+    for (std::size_t j = 0; j < fields.size(); ++j) {
+      if (own[j].kind != fields[j].kind || own[j].ordered != fields[j].ordered) {
+        refuse("Column '{}' has one type in {} and another in {}. Save it the same way in both.",
+               fields[j].name, inputs.front().name(), input.name());
+      }
+      if (fields[j].doubt.empty()) fields[j].doubt = own[j].doubt;
+    }
+    Part& part = parts.emplace_back(Part{input.name(), '.', *table.resident()});
+    for (Batch& batch : part.batches) batch.columns = reordered(batch.columns, places);
+  }
+  for (std::size_t j = 0; j < fields.size(); ++j) {
+    Field& field = fields[j];
+    if (field.kind != Kind::text || field.ordered || !field.doubt.empty()) continue;
+    if (!wanted_as_text(field.name, options)) field.doubt = find_doubt(field.name, parts, j);
+  }
+  Table table = join(std::move(fields), std::move(parts));
+  if (table.rows() == 0) {
+    refuse("{} has columns but no rows of data. Check that it was saved whole.",
+           inputs.front().name());
+  }
+  return {std::move(table), {}};
+}
+
+}  // namespace linkfit::cli

@@ -39,7 +39,10 @@ struct Declare {
 
   CLI::Option* operator()(bool* flag) const { return app.add_flag(option.name, *flag); }
   CLI::Option* operator()(std::vector<std::string>* texts) const {
-    return app.add_option(option.name, *texts)->allow_extra_args(option.several_words);
+    if (option.several_words) return app.add_option(option.name, *texts);
+    // Bound to a vector, CLI11 would take a word in square brackets for a list.
+    const auto add = [texts](const std::string& word) { texts->push_back(word); };
+    return app.add_option_function<std::string>(option.name, add)->trigger_on_parse();
   }
   /// CLI11's own conversion would take an empty word for "not given".
   CLI::Option* operator()(std::optional<std::string>* text) const {
@@ -84,6 +87,7 @@ void declare(CLI::App& app, const Usage& usage) {
     for (const Option& option : group.options) {
       std::visit(Declare{*command, option}, option.target)
           ->description(option.help)
+          ->required(is_required(option))
           ->option_text(option.placeholder.empty() ? " " : option.placeholder)
           ->group(group.title);
     }
@@ -133,8 +137,8 @@ Command* parse(int argc, const char* const* argv,
   app.allow_extras()->require_subcommand(0, 1)->usage("Usage: linkfit COMMAND ARGUMENTS [OPTIONS]");
   app.set_help_flag("-h,--help", "Print this help");
   app.set_version_flag("--version", fmt::format("linkfit {}", version()), "Print the version");
-  app.get_formatter()->column_width(24);
-  app.get_formatter()->right_column_width(56);
+  app.get_formatter()->column_width(27);
+  app.get_formatter()->right_column_width(53);
   app.get_formatter()->enable_footer_formatting(false);
 
   std::vector<Usage> usages;
@@ -155,6 +159,7 @@ Command* parse(int argc, const char* const* argv,
   } catch (const CLI::Success& request) {
     app.exit(request);
     return nullptr;
+  } catch (const CLI::RequiredError&) {  // NOLINT(bugprone-empty-catch): check_words says more
   } catch (const CLI::ParseError& error) {
     refuse("{}. Add --help to see the options.", error.what());
   }

@@ -12,11 +12,10 @@ bool looks_like_formula(std::string_view text) {
   if (start == std::string_view::npos) return false;
   if (text[start] == '=' || text[start] == '@') return true;
   if (text[start] != '+' && text[start] != '-') return false;
-  const std::string_view rest = text.substr(start + 1);
-  if (rest.find_first_of("0123456789.") != 0) return true;
+  if (text.find_first_of("0123456789.", start) != start + 1) return true;
   double number = 0;
-  const char* end = rest.data() + rest.size();
-  return std::from_chars(rest.data(), end, number).ptr != end;
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data() + start + 1, end, number).ptr != end;
 }
 
 void put(Output& out, std::string_view text) {

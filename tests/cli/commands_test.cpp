@@ -115,8 +115,9 @@ TEST_F(Cli, ReadsStandardInput) {
 }
 
 TEST_F(Cli, PassesDataOptionsToTheReader) {
-  put("odd.csv", "a|b\ny|x\n1,5|0\n-9|1\n2,5|2\n");
-  const Json fit = json("linkfit fit 'y ~ 1' odd.csv --skip 1 --delimiter '|' --decimal , --na -9");
+  put("odd.csv", "a|b\ny|x\n1,5|0\n-9|1\n[none]|2\n2,5|3\n");
+  const Json fit = json(
+      "linkfit fit 'y ~ 1' odd.csv --skip 1 --delimiter '|' --decimal , --na -9 --na '[none]'");
   EXPECT_NEAR(fit["coefficients"][0]["estimate"], 2, 1e-12);
 }
 
@@ -137,7 +138,7 @@ TEST_F(Cli, RefitsASavedModelUnderTheOptionsGiven) {
 
 TEST_F(Cli, PredictsColdFishAtSixMinutes) {
   text(kSaveFish);
-  EXPECT_NEAR(json("linkfit predict fish.json --at Time=6")["rows"][0]["fit"], 0.528272052, 1e-7);
+  EXPECT_NEAR(json("linkfit predict --at Time=6 fish.json")["rows"][0]["fit"], 0.528272052, 1e-7);
   EXPECT_NEAR(json("linkfit predict fish.json --at Time=0 --type link")["rows"][0]["fit"],
               1.444698512415, 1e-7);
   // 1.444699 + 0.674490 * 0.374621

@@ -1,0 +1,2 @@
+add_executable(linkfit_timer timer.cpp)
+target_link_libraries(linkfit_timer PRIVATE linkfit linkfit_internals)

@@ -1,0 +1,104 @@
+"""Keeps generated data on disk, in a form that C++, Python and R all read.
+
+A folder holds NAME.bin for each column (its raw values, in the machine's byte order), data.csv if
+whole commands are timed, and manifest.json with these keys:
+
+    rows, repeats    how many rows there are, and how many fits to take the best of
+    columns          [{name, type, levels}]: float64 is a number; int8 and int16 are codes from 0
+    spec             the fields of linkfit's Spec
+    numbers, factors, auxiliary    the predictors' names, for peers that take no formula
+    separated_terms  levels without an event, whose coefficients are minus infinity
+    fingerprint      of what made the data, so that stale data is made again
+"""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import simulate
+from simulate import Array, Model
+from workloads import Workload
+
+Manifest = dict[str, Any]
+
+
+def read_manifest(folder: Path) -> Manifest:
+    manifest: Manifest = json.loads((folder / "manifest.json").read_text())
+    return manifest
+
+
+def read_columns(folder: Path, manifest: Manifest) -> dict[str, Array]:
+    return {
+        column["name"]: np.fromfile(folder / f"{column['name']}.bin", column["type"])
+        for column in manifest["columns"]
+    }
+
+
+def ensure(cache: Path, workload: Workload, seed: int) -> Path:
+    """The folder of the workload's data, which is generated unless it is there and current."""
+    model = workload.model
+    folder = cache / "-".join([workload.name, str(model.rows), f"seed{seed}", *model.variants])
+    recipe = repr((model, workload.repeats, workload.whole_command))
+    source = Path(simulate.__file__).read_text() + Path(__file__).read_text()
+    fingerprint = hashlib.sha256((recipe + source).encode()).hexdigest()
+    if folder.exists():
+        if read_manifest(folder)["fingerprint"] == fingerprint:
+            return folder
+        shutil.rmtree(folder)
+
+    cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+        draft = Path(scratch) / folder.name
+        draft.mkdir()
+        _write(draft, workload, simulate.simulate(model, seed), fingerprint)
+        draft.rename(folder)
+    return folder
+
+
+def _write(folder: Path, workload: Workload, columns: dict[str, Array], fingerprint: str) -> None:
+    model = workload.model
+    for name, values in columns.items():
+        values.tofile(folder / f"{name}.bin")
+    if workload.whole_command:
+        _write_csv(folder / "data.csv", columns)
+    manifest = {
+        "rows": model.rows,
+        "repeats": workload.repeats,
+        "spec": model.spec(),
+        **model.names(),
+        "separated_terms": _separated_terms(model, columns),
+        "columns": [_describe(name, values) for name, values in columns.items()],
+        "fingerprint": fingerprint,
+    }
+    (folder / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n")
+
+
+def _write_csv(path: Path, columns: dict[str, Array]) -> None:
+    # Imported late, since the driver's own memory is a floor under the peaks that it measures.
+    import pyarrow.csv
+
+    pyarrow.csv.write_csv(pyarrow.table(columns), path)
+
+
+def _levels(codes: Array) -> list[str]:
+    return simulate.level_names(int(codes.max()) + 1)
+
+
+def _describe(name: str, values: Array) -> dict[str, Any]:
+    column: dict[str, Any] = {"name": name, "type": values.dtype.name}
+    if values.dtype.kind == "i":
+        column["levels"] = _levels(values)
+    return column
+
+
+def _separated_terms(model: Model, columns: dict[str, Array]) -> list[str]:
+    terms = []
+    for name in model.names()["factors"]:
+        events = np.bincount(columns[name], weights=columns["y"])
+        levels = _levels(columns[name])
+        terms += [name + levels[code] for code in np.flatnonzero(events == 0)]
+    return terms

@@ -1,0 +1,119 @@
+"""Times linkfit and its peers on the same data, and checks that their answers agree."""
+
+import argparse
+import sys
+import textwrap
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import dataset
+import measure
+import report
+from simulate import VARIANTS
+from workloads import WORKLOADS, Workload
+
+CACHE = measure.HERE.parent / "build" / "benchmark-data"
+# Scaling leaves every workload enough rows for its columns and levels.
+FEWEST_SCALED_ROWS = 10_000
+
+
+def epilog() -> str:
+    workloads = textwrap.fill(" ".join(WORKLOADS), 78, initial_indent="  ", subsequent_indent="  ")
+    variants = "\n".join(f"  {name:12} {meaning}" for name, meaning in VARIANTS.items())
+    return f"""workloads:
+{workloads}
+
+variants (each applies to the workloads that it can):
+{variants}
+
+The ratio is the fastest peer's time over ours; for `separated` it is ours over
+ours on `claims`. The gap is the greatest distance of a peer's estimate from
+ours, in standard errors. The exit status is 1 if a gap is over {report.MOST_GAP} or a
+program fails. A missed target does not change it.
+
+Data is kept in build/benchmark-data/, about 3 GB for each seed and variant.
+To profile one fit:
+  perf record build/release/benchmarks/linkfit_timer FOLDER [REPEATS]"""
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="benchmarks/run",
+        description=__doc__,
+        epilog=epilog(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("workloads", nargs="*", metavar="WORKLOAD", help="default: all of them")
+    add("--seed", type=int, default=1, metavar="S", help="of the data (default: 1)")
+    add("--variant", action="append", default=[], choices=VARIANTS, help="may be repeated")
+    add("--scale", type=float, default=1, metavar="F", help="multiply the large workloads' rows")
+    add("--all-peers", action="store_true", help="run the slower peers too")
+    side = parser.add_mutually_exclusive_group().add_argument
+    side("--only-ours", action="store_true", help="run no peers")
+    side("--only-peers", action="store_true", help="neither build nor run linkfit")
+
+    arguments = parser.parse_intermixed_args()
+    for name in arguments.workloads:
+        if name not in WORKLOADS:
+            parser.error(f"there is no workload '{name}'. Choose from {', '.join(WORKLOADS)}.")
+    if arguments.seed < 0:
+        parser.error("--seed must not be negative.")
+    if not 0 < arguments.scale <= 100:
+        parser.error("--scale must be above 0 and at most 100.")
+    return arguments
+
+
+def shaped(name: str, arguments: argparse.Namespace) -> Workload:
+    workload = WORKLOADS[name]
+    model = workload.model.vary(arguments.variant)
+    if model.rows >= FEWEST_SCALED_ROWS:
+        model = replace(model, rows=max(round(model.rows * arguments.scale), FEWEST_SCALED_ROWS))
+    return replace(workload, model=model)
+
+
+def data_for(workload: Workload, seed: int) -> Path:
+    # A child's peak memory starts from its parent's, so this process never holds the data.
+    with ProcessPoolExecutor(1) as elsewhere:
+        return elsewhere.submit(dataset.ensure, CACHE, workload, seed).result()
+
+
+def run(workload: Workload, arguments: argparse.Namespace) -> report.Outcome:
+    folder = data_for(workload, arguments.seed)
+    outcome = report.Outcome(workload, dataset.read_manifest(folder)["separated_terms"])
+    if not arguments.only_peers:
+        try:
+            outcome.ours = measure.ours(workload, folder)
+            if workload.baseline:
+                baseline = shaped(workload.baseline, arguments)
+                outcome.baseline = measure.ours(baseline, data_for(baseline, arguments.seed))
+        except measure.RunError as error:
+            outcome.failures.append(f"linkfit {error}")
+    if not arguments.only_ours:
+        for name in workload.peers + (workload.slower_peers if arguments.all_peers else ()):
+            try:
+                outcome.peers[name] = measure.peer(name, workload, folder)
+            except measure.RunError as error:
+                outcome.failures.append(f"{name} {error}")
+    return outcome
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    workloads = [shaped(name, arguments) for name in arguments.workloads or WORKLOADS]
+    if not arguments.only_peers:
+        measure.build(workloads)
+    print(report.HEADER, flush=True)
+    problems = []
+    for workload in workloads:
+        outcome = run(workload, arguments)
+        print(outcome.row(), flush=True)
+        problems += outcome.problems()
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

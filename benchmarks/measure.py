@@ -1,0 +1,110 @@
+"""Runs linkfit or a peer on a folder of data, each in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from workloads import Workload
+
+HERE = Path(__file__).resolve().parent
+RELEASE = HERE.parent / "build" / "release"
+RSCRIPT = Path(sys.executable).with_name("Rscript")
+
+# No further repeat starts once this much time has gone on one program and workload.
+BUDGET_SECONDS = 10
+# These override OpenBLAS's own choice of kernels, and so slow the peers.
+BLAS_OVERRIDES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+COEFFICIENT_TABLES = ("coefficients", "zero_coefficients", "dispersion_coefficients", "thresholds")
+
+
+class RunError(Exception):
+    """A program gave no answer. It has said why on standard error."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    peak_bytes: int
+    # By term, or by "part/term" for a class or another table than `coefficients`.
+    estimates: dict[str, float] = field(default_factory=dict)
+    std_errors: dict[str, float] = field(default_factory=dict)
+
+
+def build(workloads: list[Workload]) -> None:
+    """Builds what these workloads run."""
+    targets = {"linkfit_cli" if w.whole_command else "linkfit_timer" for w in workloads}
+    script = (
+        "source scripts/environment.sh && use_environment environment.yml env"
+        ' && build_preset release "$@"'
+    )
+    command = ["bash", "-c", script, "build", *sorted(targets)]
+    if subprocess.run(command, cwd=HERE.parent, check=False).returncode:
+        sys.exit("The build failed.")
+
+
+def ours(workload: Workload, folder: Path) -> Measurement:
+    if workload.whole_command:
+        spec = workload.model.spec()
+        formula = str(spec.pop("formula"))
+        command: list[str | Path] = [RELEASE / "linkfit", "fit", formula, folder / "data.csv"]
+        options = [f"--{key.replace('_', '-')}={value}" for key, value in spec.items()]
+        output, cost = _best_of(workload.repeats, [*command, *options, "--format=json"])
+    else:
+        output, cost = _run([RELEASE / "benchmarks" / "linkfit_timer", folder])
+
+    answer = json.loads(output)
+    estimates, std_errors = {}, {}
+    for table in COEFFICIENT_TABLES:
+        for row in answer.get(table, []):
+            part = row.get("level") if table == "coefficients" else table
+            name = f"{part}/{row['term']}" if part else row["term"]
+            estimates[name] = _number(row["estimate"])
+            std_errors[name] = _number(row["std_error"])
+    return Measurement(answer.get("seconds", cost.seconds), cost.peak_bytes, estimates, std_errors)
+
+
+def peer(name: str, workload: Workload, folder: Path) -> Measurement:
+    in_r = name.removeprefix("R ")
+    if workload.whole_command:
+        arguments: list[str | Path] = [in_r, folder / "data.csv", workload.model.family]
+        output, cost = _best_of(workload.repeats, [RSCRIPT, HERE / "whole_command.R", *arguments])
+    elif name != in_r:
+        output, cost = _run([RSCRIPT, HERE / "peers.R", in_r, folder, str(BUDGET_SECONDS)])
+    else:
+        output, cost = _run([sys.executable, HERE / "peers.py", name, folder, str(BUDGET_SECONDS)])
+
+    lines = (line.split("\t") for line in output.splitlines())
+    values = {term: float(value.replace("NA", "nan")) for term, value in lines}
+    return replace(cost, seconds=values.pop("seconds", cost.seconds), estimates=values)
+
+
+def _number(value: float | str | None) -> float:
+    """Reads a number of linkfit's JSON, where the infinite are strings and null is undefined."""
+    return float("nan" if value is None else value)
+
+
+def _run(command: list[str | Path]) -> tuple[str, Measurement]:
+    """The command's output, and the time and memory of its whole process."""
+    environment = {key: value for key, value in os.environ.items() if key not in BLAS_OVERRIDES}
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status:
+        raise RunError(f"stopped with status {os.waitstatus_to_exitcode(status)}")
+    return output, Measurement(seconds, usage.ru_maxrss * 1024)  # Linux counts in KiB
+
+
+def _best_of(repeats: int, command: list[str | Path]) -> tuple[str, Measurement]:
+    """The least time and the greatest memory of several runs."""
+    costs: list[Measurement] = []
+    while len(costs) < repeats and sum(cost.seconds for cost in costs) <= BUDGET_SECONDS:
+        output, cost = _run(command)
+        costs.append(cost)
+    return output, Measurement(min(c.seconds for c in costs), max(c.peak_bytes for c in costs))

@@ -1,0 +1,60 @@
+"""The workloads: for each, a model, the shape of its data, its peers and the ratio to reach."""
+
+from dataclasses import dataclass, replace
+
+from simulate import Model
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    model: Model
+    # The fastest peer's time over ours should be at least this.
+    target: float
+    # The fastest peers. A name that starts with "R " is in peers.R, and any other in peers.py.
+    peers: tuple[str, ...] = ()
+    slower_peers: tuple[str, ...] = ()
+    repeats: int = 3
+    # Times whole commands on a CSV file. The peers are then those of whole_command.R.
+    whole_command: bool = False
+    # Our peak memory should be under this many bytes.
+    memory_target: float | None = None
+    # Stands in for peers: our time over our own on this workload should be at most `target`.
+    baseline: str | None = None
+
+
+_TALL = Model("binomial", 1_000_000, 50)
+_CLAIMS = Model("poisson", 2_000_000, 4, factors=(5, 10, 20, 40, 100, 200), exposure=True)
+
+# fmt: off
+WORKLOADS = {workload.name: workload for workload in (
+    Workload("tall", _TALL, 15, ("scikit-learn", "glum"), ("R fastglm", "statsmodels", "R glm")),
+    Workload("wide", Model("binomial", 100_000, 500), 5,
+             ("scikit-learn",), ("glum", "R fastglm", "statsmodels", "R glm")),
+    Workload("gamma", Model("gamma", 2_000_000, 10, link="log"), 8,
+             ("scikit-learn", "glum"), ("R fastglm", "R glm")),
+    Workload("claims", _CLAIMS, 12, ("glum", "R fixest")),
+    Workload("separated", replace(_CLAIMS, levels_without_events=30), 2, baseline="claims"),
+    Workload("small", Model("binomial", 1000, 5), 8,
+             ("R fastglm", "statsmodels"), ("R glm",), repeats=2000),
+    Workload("file", _TALL, 4, ("R fastglm",), ("R glm",), whole_command=True, memory_target=0.8e9),
+    Workload("start", Model("binomial", 160, 1), 2.5, ("R glm",), repeats=10, whole_command=True),
+    Workload("negbin", Model("negbin", 500_000, 10), 20,
+             ("statsmodels", "R fastglm_nb"), ("R glm.nb",)),
+    Workload("zinb", Model("negbin", 200_000, 10, zero_numbers=3), 40,
+             ("R fastglm_zi",), ("R pscl",)),
+    Workload("lognormal", Model("lognormal", 200_000, 10, censored=True), 5, ("R survreg",)),
+    Workload("weibull", Model("weibull", 200_000, 10, censored=True), 5, ("R survreg",)),
+    Workload("loglogistic", Model("loglogistic", 200_000, 10, censored=True), 5, ("R survreg",)),
+    Workload("loggamma", Model("loggamma", 200_000, 10, censored=True), 5, ("R flexsurv",)),
+    Workload("gls", Model("gaussian", 200_000, 10, dispersion_numbers=2), 5, ("R gls",)),
+    Workload("beta", Model("beta", 200_000, 10), 5, ("R betareg",)),
+    Workload("multinomial", Model("multinomial", 200_000, 10, classes=4), 5, ("R nnet",)),
+    Workload("ordinal", Model("ordinal", 200_000, 10, classes=5), 5, ("R polr",)),
+    Workload("linear", Model("gaussian", 1_000_000, 50), 2,
+             ("scikit-learn", "R fastglm"), ("glum", "statsmodels", "R fixest", "R glm")),
+    Workload("probit", Model("binomial", 1_000_000, 20, link="probit"), 2,
+             ("R fastglm", "statsmodels"), ("R fixest", "R glm")),
+    Workload("tweedie", Model("tweedie", 1_000_000, 10, power=1.5), 2, ("scikit-learn", "glum")),
+)}
+# fmt: on

@@ -10,8 +10,7 @@ find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
 file(GLOB read_sources CONFIGURE_DEPENDS *.cpp)
 add_library(linkfit_read STATIC ${read_sources})
 target_include_directories(linkfit_read PUBLIC ${PROJECT_SOURCE_DIR}/cli)
-target_include_directories(linkfit_read SYSTEM PRIVATE ${LIBZIP_INCLUDE_DIR})
+target_include_directories(linkfit_read SYSTEM PUBLIC ${LIBZIP_INCLUDE_DIR})
 target_link_libraries(linkfit_read
-  PUBLIC linkfit
-  PRIVATE linkfit_internals Arrow::arrow_shared Parquet::parquet_shared Iconv::Iconv ICU::uc
-          pugixml::pugixml ${LIBZIP_LIBRARY})
+  PUBLIC linkfit Arrow::arrow_shared Parquet::parquet_shared ${LIBZIP_LIBRARY}
+  PRIVATE linkfit_internals Iconv::Iconv ICU::uc pugixml::pugixml)

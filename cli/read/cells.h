@@ -38,10 +38,12 @@ inline bool parse_number(std::string_view cell, double& value) {
 
 bool is_number(std::string_view cell, char decimal);
 
-/// Whether the cell starts as 007 does. Without a branch, for the same reason.
+/// Whether the cell starts as 007 does: one comparison, as a branch on the first digit is a guess.
 inline bool has_leading_zero(std::string_view cell) {
-  return cell.size() > 1 &&
-         (static_cast<int>(cell[0] == '0') & static_cast<int>(is_digit(cell[1]))) != 0;
+  const auto pair = [](unsigned char first, unsigned char second) {
+    return (first * 256U) + second;
+  };
+  return cell.size() > 1 && pair(cell[0], cell[1]) - pair('0', '0') < 10;
 }
 
 /// The decimal mark and the cells that mean "missing".

@@ -5,10 +5,13 @@
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/thread_pool.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/exception.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
 
 #include <algorithm>
 #include <numeric>
@@ -31,9 +34,7 @@ struct Loaded {
   arrow::RecordBatchVector batches;
 };
 
-std::vector<int> chosen_fields(const arrow::Schema& schema, const Choose& choose) {
-  std::vector<std::string> names;
-  for (const auto& field : schema.fields()) names.push_back(field->name());
+std::vector<int> chosen_fields(const std::vector<std::string>& names, const Choose& choose) {
   const std::vector<std::size_t> places = choose(names);
   std::vector<int> fields(places.begin(), places.end());
   std::ranges::sort(fields);
@@ -53,13 +54,22 @@ Loaded load_parquet(const Input& input, const Choose& choose, bool use_threads) 
   input.check(builder.Open(input.open(), checked));
   parquet::ArrowReaderProperties properties(use_threads);
   properties.set_pre_buffer(false);  // it holds the packed bytes too, and helps only over a network
-  const auto reader = input.check(builder.properties(properties)->Build());
-  std::shared_ptr<arrow::Schema> schema;
-  input.check(reader->GetSchema(&schema));
+  const std::shared_ptr<parquet::FileMetaData> metadata = builder.raw_reader()->metadata();
+  parquet::arrow::SchemaManifest manifest;
+  input.check(parquet::arrow::SchemaManifest::Make(
+      metadata->schema(), metadata->key_value_metadata(), properties, &manifest));
+  std::vector<std::string> names;
+  for (const auto& field : manifest.schema_fields) names.push_back(field.field->name());
   std::vector<int> leaves;
-  for (const int field : chosen_fields(*schema, choose)) {
-    add_leaves(reader->manifest().schema_fields[field], leaves);
+  for (const int place : chosen_fields(names, choose)) {
+    const parquet::arrow::SchemaField& field = manifest.schema_fields[place];
+    add_leaves(field, leaves);
+    // Text is nearly always stored as codes. A field that is a dictionary already is left alone,
+    // since asking for one loses its ordered flag.
+    if (arrow::is_string(field.field->type()->id()))
+      properties.set_read_dictionary(field.column_index, true);
   }
+  const auto reader = input.check(builder.properties(properties)->Build());
   std::vector<int> groups(reader->num_row_groups());
   std::iota(groups.begin(), groups.end(), 0);
   const auto batches = input.check(reader->GetRecordBatchReader(groups, leaves));
@@ -71,7 +81,7 @@ Loaded load_ipc(const Input& input, const Choose& choose, bool use_threads) {
   options.use_threads = use_threads;
   options.ensure_alignment = arrow::ipc::Alignment::kDataTypeSpecificAlignment;
   const auto load = [&](const auto& open) {
-    options.included_fields = chosen_fields(*input.check(open())->schema(), choose);
+    options.included_fields = chosen_fields(input.check(open())->schema()->field_names(), choose);
     if (options.included_fields.empty()) options.included_fields = {0};  // none would mean all
     return input.check(open());
   };
@@ -153,7 +163,7 @@ Data read_columnar(const std::vector<Input>& inputs, const PickColumns& pick,
   for (std::size_t j = 0; j < fields.size(); ++j) {
     Field& field = fields[j];
     if (field.kind != Kind::text || field.ordered || !field.doubt.empty()) continue;
-    if (!wanted_as_text(field.name, options)) field.doubt = find_doubt(field.name, parts, j);
+    if (!wanted_as_text(field.name, options)) field.doubt = find_stored_doubt(field.name, parts, j);
   }
   Table table = join(std::move(fields), std::move(parts));
   if (table.rows() == 0) {

@@ -61,8 +61,18 @@ std::vector<std::string> ask(const PickColumns& pick, const Reading& reading) {
           reading.file.input().name(), shown(layout.names.front()));
     }
     if (advice.empty()) throw;
-    refuse("{}\n{}", error.what(), advice);
+    const std::string_view message = error.what();
+    refuse("{}{}{}", message, message.ends_with('.') || message.ends_with('?') ? ' ' : '\n',
+           advice);
   }
+}
+
+/// Whether a digit follows the mark anywhere: a quick way past text that holds only whole numbers.
+bool has_fraction(std::string_view text, char mark) {
+  for (std::size_t at = text.find(mark); at < text.size() - 1; at = text.find(mark, at + 1)) {
+    if (is_digit(text[at + 1])) return true;
+  }
+  return false;
 }
 
 /// Reads on until a cell shows the decimal mark. The picked columns have the first say.
@@ -75,7 +85,9 @@ char find_decimal(const Reading& reading, std::vector<Note>& notes) {
   const auto undecided = [&] { return all.points + all.commas == 0; };
   std::shared_ptr<char> buffer;
   for (BlockReader reader(reading.file); !reader.done() && undecided();) {
-    for_each_piece(reading.file, reader.next(buffer), [&](const Piece& piece) {
+    const Block block = reader.next(buffer);
+    if (!has_fraction(block.text, '.') && !has_fraction(block.text, ',')) continue;
+    for_each_piece(reading.file, block, [&](const Piece& piece) {
       for (const std::size_t place : reading.places) {
         piece.each_cell(place, [&](std::string_view cell) { picked.count(cell); });
       }
@@ -144,12 +156,21 @@ std::string find_rows_in_cell(const Piece& piece, const Layout& layout) {
   return found;
 }
 
-/// The last few records of text that holds whole rows.
-std::vector<Record> last_records(std::string_view text, char delimiter) {
+/// The last few records of a piece's text.
+std::vector<Record> last_records(const TextFile& file, std::string_view text) {
   constexpr std::size_t kEndingRows = 4;  // a totals row may have notes below it
-  std::vector<Record> records = parse_records(text, delimiter, text.size());
-  const auto kept = static_cast<std::ptrdiff_t>(std::min(records.size(), kEndingRows));
-  records.erase(records.begin(), records.end() - kept);
+  std::vector<Record> records;
+  for_each_piece(file, {0, text}, [&](const Piece& piece) {
+    records.assign(std::min(piece.rows(), kEndingRows), {});
+    for (std::size_t place = 0; place < file.layout().names.size(); ++place) {
+      std::size_t left = piece.rows();
+      piece.each_cell(place, [&](std::string_view cell) {
+        if (left <= records.size()) records[records.size() - left].cells.emplace_back(trim(cell));
+        --left;
+      });
+    }
+    return true;
+  });
   return records;
 }
 
@@ -244,7 +265,7 @@ Part finish_reading(Reading& reading, std::vector<Note>& notes) {
                                  "were not read as data: {}. Remove the quotes if they are strays.",
                                  part.source, shown(rows_in_cell))});
   }
-  check_totals(part, layout, last_records(ending, layout.delimiter), notes);
+  check_totals(part, layout, last_records(reading.file, ending), notes);
   return part;
 }
 

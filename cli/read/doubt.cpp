@@ -150,6 +150,26 @@ Tallies tally_looks(const std::vector<Part>& parts, std::size_t index) {
   return tallies;
 }
 
+constexpr std::array kNumberLooks{whole, fraction, other_mark, dressed};
+
+std::size_t count_numbers(const Tallies& tallies) {
+  std::size_t cells = 0;
+  for (const Look look : kNumberLooks) cells += tallies[look].cells;
+  return cells;
+}
+
+bool mostly_moments(const Tallies& tallies) {
+  return tallies[moment].cells > count_numbers(tallies) + tallies[word].cells;
+}
+
+/// By cells, or else by distinct values, as when most measurements say "below the limit".
+bool mostly_numbers(const Tallies& tallies) {
+  std::size_t distinct = 0;
+  for (const Look look : kNumberLooks) distinct += tallies[look].distinct.size();
+  return count_numbers(tallies) > tallies[word].cells ||
+         (distinct >= kManyLabels && tallies[word].distinct.size() <= 3);
+}
+
 std::string stray_doubt(const std::string& name, const Tally& stray) {
   return fmt::format(
       "Column '{}' holds numbers, but {} is not one. Correct it, give --na {} if it means "
@@ -195,17 +215,24 @@ std::string find_doubt(const std::string& name, const std::vector<Part>& parts,
         "{} if it means \"missing\".",
         name, errors.example, shown(errors.label));
   }
-  std::size_t numbers = 0;
-  std::size_t distinct_numbers = 0;
-  for (const Look look : {whole, fraction, other_mark, dressed}) {
-    numbers += tallies[look].cells;
-    distinct_numbers += tallies[look].distinct.size();
+  if (mostly_moments(tallies)) return date_doubt(name, tallies[moment].example);
+  return mostly_numbers(tallies) ? number_doubt(name, tallies) : std::string();
+}
+
+std::string find_stored_doubt(const std::string& name, const std::vector<Part>& parts,
+                              std::size_t column) {
+  const Tallies tallies = tally_looks(parts, column);
+  if (mostly_moments(tallies)) return date_doubt(name, tallies[moment].example);
+  if (!mostly_numbers(tallies)) return {};
+  // Whole numbers alone, stored as text, are labels.
+  for (const Look look : {word, gap, fault, dressed, other_mark, fraction}) {
+    if (tallies[look].cells == 0) continue;
+    return fmt::format(
+        "Column '{}' looks like numbers but is stored as text, such as {}. Save it as numbers, or "
+        "write {} to use the column as categories.",
+        name, tallies[look].example, factor_call(name));
   }
-  const std::size_t words = tallies[word].cells;
-  if (tallies[moment].cells > numbers + words) return date_doubt(name, tallies[moment].example);
-  // Measurements are also numbers when most of them say "below the limit".
-  const bool measurements = distinct_numbers >= kManyLabels && tallies[word].distinct.size() <= 3;
-  return numbers > words || measurements ? number_doubt(name, tallies) : std::string();
+  return {};
 }
 
 }  // namespace linkfit::cli

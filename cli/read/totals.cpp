@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <span>
 
 #include "base/errors.h"
 
@@ -33,9 +32,8 @@ Sum sum_of(const Part& part, std::size_t column, std::size_t first, std::size_t 
     for (std::size_t row = std::max(first, start); row < std::min(last, start + batch.rows);
          ++row) {
       const double value = values[row - start];
-      if (value == 0 || std::isnan(value)) continue;
-      sum.value += value;
-      ++sum.terms;
+      sum.value += std::isnan(value) ? 0 : value;
+      sum.terms += static_cast<std::size_t>(std::abs(value) > 0);
     }
     start += batch.rows;
   }
@@ -96,9 +94,11 @@ void check_totals(const Part& part, const Layout& layout, const std::vector<Reco
   if (rows < 3 || layout.sample.empty()) return;
   check_row(part, layout, layout.sample.front(), 0, rows, notes);
   const std::size_t count = std::min(ending.size(), rows - 1);
+  const std::size_t noted = notes.size();
   for (std::size_t back = count; back > 0; --back) {
     check_row(part, layout, ending[ending.size() - back], rows - back, rows, notes);
   }
+  if (notes.size() > noted + 1) notes.resize(noted);  // the last level of sorted data
 }
 
 }  // namespace linkfit::cli

@@ -91,7 +91,7 @@ std::string unescaped(std::string_view text) {
     const char* digits = text.data() + at + 4;
     unsigned code = 0;
     const bool escape = std::from_chars(digits, digits + 2, code, 16).ptr == digits + 2 &&
-                        digits[2] == '_' && code < 0x80;
+                        digits[2] == '_' && code > 0 && code < 0x80;
     result += text.substr(0, at);
     result += escape ? static_cast<char>(code) : '_';
     text.remove_prefix(at + (escape ? kEscape : 1));

@@ -15,7 +15,7 @@ RELEASE = HERE.parent / "build" / "release"
 RSCRIPT = Path(sys.executable).with_name("Rscript")
 
 # No further repeat starts once this much time has gone on one program and workload.
-BUDGET_SECONDS = 10
+BUDGET_SECONDS = 30
 # These override OpenBLAS's own choice of kernels, and so slow the peers.
 BLAS_OVERRIDES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 COEFFICIENT_TABLES = ("coefficients", "zero_coefficients", "dispersion_coefficients", "thresholds")

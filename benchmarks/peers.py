@@ -40,7 +40,7 @@ def with_scikit_learn(manifest: Manifest, columns: dict[str, Array]) -> Fit:
         "gamma": linear_model.GammaRegressor(alpha=0, solver=solver),
         "tweedie": linear_model.TweedieRegressor(power=spec.get("power"), alpha=0, solver=solver),
     }[spec["family"]]
-    x = np.ascontiguousarray(matrix([columns[name] for name in manifest["numbers"]]))
+    x = matrix([columns[name] for name in manifest["numbers"]])
 
     def fit() -> Array:
         model.fit(x, columns["y"])

@@ -180,7 +180,8 @@ def _tweedie(model: Model, eta: Array, rng: Generator) -> Array:
     assert model.power is not None
     mu, p, dispersion = np.exp(eta), model.power, 2
     amounts = rng.poisson(mu ** (2 - p) / (dispersion * (2 - p)))
-    return rng.gamma(amounts * (2 - p) / (p - 1), dispersion * (p - 1) * mu ** (p - 1))
+    scale = dispersion * (p - 1) * mu ** (p - 1)
+    return np.asarray(rng.gamma(amounts * (2 - p) / (p - 1), scale))
 
 
 def _loggamma(model: Model, eta: Array, rng: Generator) -> Array:

@@ -59,6 +59,7 @@ Loaded load_parquet(const Input& input, const Choose& choose, bool use_threads) 
   input.check(parquet::arrow::SchemaManifest::Make(
       metadata->schema(), metadata->key_value_metadata(), properties, &manifest));
   std::vector<std::string> names;
+  names.reserve(manifest.schema_fields.size());
   for (const auto& field : manifest.schema_fields) names.push_back(field.field->name());
   std::vector<int> leaves;
   for (const int place : chosen_fields(names, choose)) {

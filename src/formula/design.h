@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
@@ -26,7 +27,8 @@ struct DesignSpec {
 };
 
 /// The rows of a source as frames. Those of a resident source are evaluated once and kept; any
-/// other source is read and evaluated again on each scan. The source must outlive this.
+/// other source is read and evaluated again on each scan. The source and the workers must
+/// outlive this.
 class Frames {
  public:
   using Visit = std::function<void(std::span<const Frame>)>;
@@ -43,6 +45,7 @@ struct RowCounts {
   std::size_t kept = 0;
   std::size_t incomplete = 0;  ///< left out for a missing value
   std::size_t weightless = 0;  ///< left out for a weight, frequency or count of trials of zero
+  std::size_t excluded = 0;    ///< left out because `where` does not hold
   std::vector<std::string> incomplete_in;  ///< the variables that have missing values
   /// Plain floating-point predictors were not read in full, and may hide NaN or infinities.
   bool unchecked = false;

@@ -1,0 +1,231 @@
+// From terms and levels to the model's columns: their coding, their number and their names.
+
+#include <algorithm>
+#include <utility>
+
+#include "base/errors.h"
+#include "formula/bounds.h"
+#include "formula/plan.h"
+
+namespace linkfit::formula {
+namespace {
+
+/// What one variable brings to a term. The term's columns are all the combinations, with the
+/// first variable varying fastest.
+struct Axis {
+  const Variable* variable;
+  const Labels* levels;  ///< null for numbers
+  int dropped;           ///< 1 if the first level has no column
+  int size;              ///< columns
+};
+
+/// Decides which factors of a formula's terms have a column for every level.
+///
+/// A factor loses its first level if the rest of its term is empty or lies within an earlier
+/// term. Without an intercept, the first factor of all keeps it.
+class Coder {
+ public:
+  Coder(const Plan& plan, std::size_t formula)
+      : plan_(plan),
+        terms_(plan.terms[formula]),
+        spans_constant_(plan.layout.predictors[formula].intercept) {
+    if (!plan.layout.levels.empty()) earlier_with_.resize(plan.variables.size());
+  }
+
+  /// Shows each term's axes in turn.
+  template <class Visit>
+  void for_each_term(Visit visit) {
+    std::vector<Axis> axes;
+    for (const Term& term : terms_) {
+      axes.clear();
+      for (const int index : term) axes.push_back(axis(term, index));
+      if (!earlier_with_.empty()) {
+        for (const int index : term) earlier_with_[index].push_back(&term);
+      }
+      visit(std::span<const Axis>(axes));
+    }
+  }
+
+ private:
+  Axis axis(const Term& term, int index) {
+    const Variable& variable = plan_.variables[index];
+    if (!variable.is_factor()) return {&variable, nullptr, 0, variable.expression.width()};
+    const Labels& levels = plan_.layout.levels[variable.slot];
+    const int dropped = std::exchange(spans_constant_, true) && has_margin(term, index) ? 1 : 0;
+    return {&variable, &levels, dropped, std::max(static_cast<int>(levels.size()), 2) - dropped};
+  }
+
+  [[nodiscard]] bool has_margin(const Term& term, int factor) const {
+    const std::vector<const Term*>* candidates = nullptr;
+    for (const int index : term) {
+      const auto& with = earlier_with_[index];
+      if (index != factor && (candidates == nullptr || with.size() < candidates->size())) {
+        candidates = &with;
+      }
+    }
+    if (candidates == nullptr) return true;
+    return std::ranges::any_of(*candidates, [&](const Term* earlier) {
+      if (earlier->size() + 1 < term.size()) return false;
+      // Both list their variables in the formula's order.
+      auto next = earlier->begin();
+      return std::ranges::all_of(term, [&](int index) {
+        return index == factor || (next = std::find(next, earlier->end(), index)) != earlier->end();
+      });
+    });
+  }
+
+  const Plan& plan_;
+  const std::vector<Term>& terms_;
+  bool spans_constant_;
+  std::vector<std::vector<const Term*>> earlier_with_;  ///< by variable
+};
+
+/// Counted in doubles, which do not wrap round.
+struct Size {
+  double groups = 1;
+  double cells = 1;    ///< of each group
+  double columns = 1;  ///< of each group
+  double name_bytes = 0;
+};
+
+Size size_of(std::span<const Axis> axes) {
+  Size size;
+  for (const Axis& axis : axes) {
+    size.name_bytes += static_cast<double>(axis.variable->name.size() + 1);
+    if (axis.levels == nullptr) {
+      size.groups *= axis.size;
+      continue;
+    }
+    size.cells *= axis.size + axis.dropped;
+    size.columns *= axis.size;
+    for (const std::string& level : *axis.levels) {
+      size.name_bytes += static_cast<double>(level.size()) / axis.size;
+    }
+  }
+  return size;
+}
+
+std::string term_name(std::span<const Axis> axes) {
+  std::string name;
+  for (const Axis& axis : axes) name.append(name.empty() ? "" : ":").append(axis.variable->name);
+  return name;
+}
+
+void add_names(std::span<const Axis> axes, int columns, std::vector<std::string>& names) {
+  for (int column = 0; column < columns; ++column) {
+    std::string& name = names.emplace_back();
+    int rest = column;
+    for (const Axis& axis : axes) {
+      const int place = rest % axis.size;
+      rest /= axis.size;
+      if (&axis != axes.data()) name += ':';
+      name += axis.variable->name;
+      if (axis.levels != nullptr) {
+        name += (*axis.levels)[place + axis.dropped];
+      } else if (axis.size > 1) {
+        name += std::to_string(place + 1);
+      }
+    }
+  }
+}
+
+/// The group for one combination of the columns of the term's numeric variables.
+ColumnGroup make_group(std::span<const Axis> axes, int combination, int first_column) {
+  ColumnGroup group{.numbers = {}, .factors = {}, .column_of_cell = {first_column}};
+  std::vector<int>& cells = group.column_of_cell;
+  int stride = 1;
+  for (const Axis& axis : axes) {
+    const auto moved = [&](int column, int place) {
+      return column < 0 || place < 0 ? -1 : column + (place * stride);
+    };
+    if (axis.levels == nullptr) {
+      const int place = combination % axis.size;
+      combination /= axis.size;
+      group.numbers.push_back(axis.variable->slot + place);
+      for (int& column : cells) column = moved(column, place);
+    } else {
+      group.factors.push_back(axis.variable->slot);
+      const std::vector<int> inner = std::exchange(cells, {});
+      cells.reserve(inner.size() * axis.levels->size());
+      for (int place = -axis.dropped; place < axis.size; ++place) {
+        for (const int column : inner) cells.push_back(moved(column, place));
+      }
+    }
+    stride *= axis.size;
+  }
+  return group;
+}
+
+}  // namespace
+
+void check_size(const Plan& plan) {
+  constexpr std::string_view kRemedy = "Use fewer terms, or merge levels of the factors.";
+  double columns = 0;
+  double cells = 0;
+  double name_bytes = 0;
+  double largest = 1;
+  for (std::size_t formula = 0; formula < plan.terms.size(); ++formula) {
+    if (plan.layout.predictors[formula].intercept) ++columns;
+    Coder(plan, formula).for_each_term([&](std::span<const Axis> axes) {
+      const Size size = size_of(axes);
+      if (size.cells > kMostColumns) {
+        refuse("The term '{}' has over {} combinations of levels. {}", term_name(axes),
+               kMostColumns, kRemedy);
+      }
+      columns += size.groups * size.columns;
+      cells += size.groups * size.cells;
+      name_bytes += size.groups * size.columns * size.name_bytes;
+      largest = std::max(largest, size.columns);
+      if (columns > kMostColumns) {
+        refuse("With the term '{}', the model has over {} columns. {}", term_name(axes),
+               kMostColumns, kRemedy);
+      }
+    });
+  }
+  const double others = columns - largest;
+  if (others > kMostDenseColumns) {
+    refuse(
+        "The model has {:.0f} columns besides those of its largest factor, and the limit is {}. {}",
+        others, kMostDenseColumns, kRemedy);
+  }
+  if (largest * others > kMostCrossProducts) {
+    refuse(
+        "The model has {:.0f} columns for its largest factor and {:.0f} others, and the limit "
+        "on their product is {}. {}",
+        largest, others, kMostCrossProducts, kRemedy);
+  }
+  if (cells > kMostCellsInAll) {
+    refuse("The terms have over {} combinations of levels in all. {}", kMostCellsInAll, kRemedy);
+  }
+  if (name_bytes > kMostNameBytes) {
+    refuse(
+        "The names of the model's columns would take over {} bytes. Shorten the names and levels.",
+        kMostNameBytes);
+  }
+}
+
+void lay_out_columns(Plan& plan) {
+  for (std::size_t formula = 0; formula < plan.terms.size(); ++formula) {
+    PredictorLayout& predictor = plan.layout.predictors[formula];
+    predictor.column_names.reserve(plan.terms[formula].size() + 1);
+    predictor.groups.reserve(plan.terms[formula].size() + 1);
+    if (predictor.intercept) {
+      predictor.column_names.emplace_back("(Intercept)");
+      predictor.groups.push_back(make_group({}, 0, 0));
+      predictor.constant_columns = 1;
+    }
+    Coder(plan, formula).for_each_term([&](std::span<const Axis> axes) {
+      const Size size = size_of(axes);
+      const int first = static_cast<int>(predictor.column_names.size());
+      add_names(axes, static_cast<int>(size.groups * size.columns), predictor.column_names);
+      for (int combination = 0; combination < size.groups; ++combination) {
+        predictor.groups.push_back(make_group(axes, combination, first));
+      }
+      if (first == 0 && predictor.groups[0].numbers.empty()) {
+        predictor.constant_columns = static_cast<int>(size.columns);
+      }
+    });
+  }
+}
+
+}  // namespace linkfit::formula

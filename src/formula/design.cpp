@@ -1,0 +1,267 @@
+#include "formula/design.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/errors.h"
+#include "formula/bounds.h"
+#include "formula/plan.h"
+#include "formula/sample.h"
+#include "formula/scans.h"
+#include "formula/survey.h"
+
+namespace linkfit {
+namespace {
+
+using namespace formula;
+
+void learn_transforms(const Expression& expression, Reader& reader, const Expression* where,
+                      const Expression* freq) {
+  if (expression.arguments.empty()) return;
+  for_each_transform(expression, [&](const Expression& call) {
+    Transform& transform = *call.transform;
+    if (transform.learns())
+      transform.learnt = transform.learn({reader, call.arguments[0], where, freq});
+    const auto finite = [](double number) { return std::isfinite(number); };
+    if (!std::ranges::all_of(transform.learnt.numbers, finite) ||
+        !transform.prepare(reader.words())) {
+      refuse(
+          "The values in '{}' are too large or too close together to compute with. Rescale them.",
+          transform.name);
+    }
+  });
+}
+
+void learn_transforms(const Plan& plan, Reader& reader) {
+  const auto found = std::ranges::find(plan.variables, Role::freq, &Variable::role);
+  const Expression* freq = found != plan.variables.end() ? &found->expression : nullptr;
+  if (plan.where) learn_transforms(*plan.where, reader, nullptr, freq);
+  for (const Variable& variable : plan.variables) {
+    learn_transforms(variable.expression, reader, plan.where ? &*plan.where : nullptr, freq);
+  }
+}
+
+bool is_plain_predictor(const Variable& variable) {
+  return variable.role == Role::predictor && variable.viewed && !variable.is_factor();
+}
+
+/// Trusts the plain floating-point predictors of a large stretch, if a few runs of rows spread
+/// over it are finite in all of them. Returns whether any is trusted.
+bool trust_after_spot_check(const Plan& plan, const Stretch& stretch, std::vector<Care>& care) {
+  constexpr std::size_t kLeastRows = 20'000;
+  constexpr std::size_t kRuns = 8;
+  constexpr std::size_t kRunRows = 64;
+  if (stretch.rows < kLeastRows) return false;
+  Evaluator evaluator;
+  const Evaluator::Buffer buffer(evaluator);
+  std::vector<Care> trusting = care;
+  bool clean = true;
+  for (std::size_t index = 0; index < care.size() && clean; ++index) {
+    const Expression& expression = plan.variables[index].expression;
+    const auto plain_floats = [&](const ReadBatch& batch) {
+      const Column& column = stretch.reader->column(batch, expression.input);
+      return column.validity == nullptr &&
+             (column.storage == Storage::float64 || column.storage == Storage::float32);
+    };
+    if (!is_plain_predictor(plan.variables[index]) ||
+        !std::ranges::all_of(stretch.batches, plain_floats)) {
+      continue;
+    }
+    trusting[index] = Care::trust;
+    for (std::size_t run = 0; run < kRuns; ++run) {
+      const std::size_t first = run * (stretch.rows - kRunRows) / (kRuns - 1);
+      stretch.for_rows(first, kRunRows, [&](const Block& block) {
+        const double* values = evaluator.evaluate(expression, block, buffer.data());
+        clean = clean && surely_finite(values, block.rows.count);
+      });
+    }
+  }
+  if (!clean || trusting == care) return false;
+  care = std::move(trusting);
+  return true;
+}
+
+void finish_counts(const Plan& plan, Census& census) {
+  RowCounts& rows = census.rows;
+  Words names;
+  for (std::size_t index = 0; index < plan.variables.size(); ++index) {
+    if (census.variables[index].missing) names.add(plan.variables[index].name);
+  }
+  rows.incomplete_in = names.all();
+  if (rows.kept > 0) return;
+  std::vector<std::string> reasons;
+  if (rows.excluded > 0) reasons.push_back(fmt::format("{} fail the filter", rows.excluded));
+  if (rows.incomplete > 0) {
+    reasons.push_back(
+        fmt::format("{} have a missing value in {}", rows.incomplete, list_of(names.all())));
+  }
+  if (rows.weightless > 0) {
+    reasons.push_back(fmt::format("{} have a weight, frequency or total of zero", rows.weightless));
+  }
+  if (reasons.empty()) refuse("The data has no rows. Give it at least one.");
+  refuse("No rows are left to fit: {}. Check those columns, or fit without them.",
+         list_of(reasons));
+}
+
+void learn_levels(Plan& plan, const Census& census, const Reader& reader) {
+  for (std::size_t index = 0; index < plan.variables.size(); ++index) {
+    const Variable& variable = plan.variables[index];
+    if (!variable.is_factor()) continue;
+    const KeyMap& found = census.variables[index].keys;
+    if (found.size() > kMostColumns) {
+      refuse("'{}' has over {} levels, as an identifier would. Remove it from the formula.",
+             variable.name, kMostColumns);
+    }
+    if (found.size() > kIdentifierLevels && 2 * found.size() > census.rows.kept) {
+      refuse(
+          "'{}' has {} levels in {} rows, as an identifier would. Remove it from the formula, "
+          "or merge its levels.",
+          variable.name, found.size(), census.rows.kept);
+    }
+    const bool is_response = variable.role == Role::response;
+    const std::vector<double> keys = found.keys();
+    Labels& levels = plan.layout.levels[variable.slot];
+    levels = arrange_levels(variable.name, variable.expression, keys, reader, is_response);
+    if (levels.size() < 2 && !is_response) {
+      refuse(
+          "'{}' has only the level '{}' in the rows that are fitted, so there is nothing to "
+          "contrast it with. Remove it from the formula.",
+          variable.name, levels[0]);
+    }
+    LevelIndex& level_index = plan.level_indices[variable.slot];
+    if (!level_index.assign(levels, variable.expression, is_response, plan.words)) {
+      refuse("The values of '{}' are too large to serve as levels. Rescale them.", variable.name);
+    }
+    level_index.remember(keys, plan.words);
+  }
+}
+
+Frames kept_frames(std::vector<Frame> frames) {
+  return Frames([frames = std::move(frames)](const Frames::Visit& visit) { visit(frames); });
+}
+
+/// How a finished design reads a source.
+struct Reading {
+  std::shared_ptr<const Plan> plan;
+  std::vector<int> positions;
+  std::vector<Care> care;
+  bool filter;
+
+  template <class Take>
+  void scan(const Source& source, Workers& workers, Take take) const {
+    Words words = plan->words;
+    Reader(source, positions, plan->inputs, words, workers).scan([&](const Stretch& stretch) {
+      std::vector<Frame> frames = survey(*plan, stretch, {care, filter});
+      encode_factors(*plan, stretch, care, false, frames);
+      take(std::move(frames));
+    });
+  }
+};
+
+Frames streamed_frames(Reading reading, const Source& source, Workers& workers) {
+  return Frames([reading = std::move(reading), &source, &workers](const Frames::Visit& visit) {
+    reading.scan(source, workers, [&](const std::vector<Frame>& frames) { visit(frames); });
+  });
+}
+
+/// Which inputs prediction reads.
+std::vector<bool> predictive_inputs(const Plan& plan) {
+  std::vector<bool> needed(plan.inputs.size());
+  for (const Variable& variable : plan.variables) {
+    if (!variable.predicts()) continue;
+    for (const int input : inputs_of(variable.expression)) needed[input] = true;
+  }
+  return needed;
+}
+
+std::string_view contents(Kind kind) {
+  if (kind == Kind::logical) return "TRUE and FALSE";
+  return kind == Kind::text ? "text" : "numbers";
+}
+
+}  // namespace
+
+LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check check,
+                           Workers& workers) {
+  auto state = std::make_shared<State>();
+  Plan& plan = *state;
+  plan.spec = spec;
+  std::vector<int> positions = compile_plan(plan, FieldIndex(source.fields()));
+  check_size(plan);
+  Reader reader(source, std::move(positions), plan.inputs, plan.words, workers);
+  learn_transforms(plan, reader);
+
+  const Stretch* resident = reader.resident();
+  std::vector<Care> care(plan.variables.size(), Care::check);
+  Census census{{}, std::vector<Census::Findings>(care.size())};
+  census.rows.unchecked = check == Check::on_trust && resident != nullptr &&
+                          trust_after_spot_check(plan, *resident, care);
+  std::vector<Frame> frames;
+  try {
+    const SurveyOptions options{care, true, &census};
+    if (resident != nullptr) {
+      frames = survey(plan, *resident, options);
+    } else {
+      reader.scan([&](const Stretch& stretch) { survey(plan, stretch, options); });
+    }
+    finish_counts(plan, census);
+    learn_levels(plan, census, reader);
+    if (!plan.layout.levels.empty()) check_size(plan);
+  } catch (const InputError&) {
+    // The fault may lie in a row that a missing predictor would have left out.
+    if (census.rows.unchecked) return learn(spec, source, Check::always, workers);
+    throw;
+  }
+  lay_out_columns(plan);
+
+  if (resident != nullptr) {
+    encode_factors(plan, *resident, care, true, frames);
+    return {Design(std::move(state)), kept_frames(std::move(frames)), std::move(census.rows)};
+  }
+  for (std::size_t index = 0; index < care.size(); ++index) {
+    const bool clean = !census.variables[index].irregular;
+    if (clean && is_plain_predictor(plan.variables[index])) care[index] = Care::trust;
+  }
+  return {Design(state),
+          streamed_frames({state, reader.positions(), std::move(care), true}, source, workers),
+          std::move(census.rows)};
+}
+
+const Layout& Design::layout() const { return state_->layout; }
+
+std::vector<Field> Design::inputs() const {
+  const std::vector<bool> needed = predictive_inputs(*state_);
+  std::vector<Field> fields;
+  for (std::size_t index = 0; index < needed.size(); ++index) {
+    const Input& input = state_->inputs[index];
+    if (needed[index]) fields.push_back({input.name, input.kind, input.ordered});
+  }
+  return fields;
+}
+
+Frames Design::apply(const Source& source, Workers& workers) const {
+  const FieldIndex index(source.fields());
+  const std::vector<bool> needed = predictive_inputs(*state_);
+  Reading reading{state_, std::vector<int>(needed.size(), -1), {}, false};
+  for (std::size_t i = 0; i < needed.size(); ++i) {
+    if (!needed[i]) continue;
+    const Input& input = state_->inputs[i];
+    reading.positions[i] = index.at(input.name);
+    const Field& field = source.fields()[reading.positions[i]];
+    if (field.kind != input.kind) {
+      refuse("Column '{}' holds {}, but the model was fitted on {}. {}", input.name,
+             contents(field.kind), contents(input.kind),
+             field.doubt.empty() ? "Give it the same kind of values." : field.doubt);
+    }
+  }
+  for (const Variable& variable : state_->variables) {
+    reading.care.push_back(variable.predicts() ? Care::check : Care::skip);
+  }
+  if (source.resident() == nullptr) return streamed_frames(std::move(reading), source, workers);
+  std::vector<Frame> all;
+  reading.scan(source, workers, [&](std::vector<Frame> frames) { all = std::move(frames); });
+  return kept_frames(std::move(all));
+}
+
+}  // namespace linkfit

@@ -1,0 +1,283 @@
+#include "formula/plan.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/errors.h"
+#include "formula/transforms.h"
+
+namespace linkfit::formula {
+namespace {
+
+using Form = Syntax::Form;
+using Op = Expression::Op;
+
+template <class Visit>
+void for_each_name(const Syntax& syntax, const Visit& visit) {
+  if (syntax.form == Form::name) visit(syntax);
+  for (const Syntax& part : syntax.parts) for_each_name(part, visit);
+}
+
+std::array<const std::string*, 4> option_columns(const DesignSpec& spec) {
+  return {&spec.weights, &spec.freq, &spec.offset, &spec.exposure};
+}
+
+/// The formulas of a spec, parsed and expanded.
+class Formulas {
+ public:
+  /// `.` stands for `saved_dot`, or without that for the fields that have no other part.
+  Formulas(const DesignSpec& spec, const FieldIndex& fields, const Labels* saved_dot)
+      : spec_(spec), fields_(fields), saved_dot_(saved_dot) {
+    if (spec.formulas.empty()) refuse("There is no formula. Give one, such as y ~ x.");
+    parsed_.reserve(spec.formulas.size());
+    for (const std::string& text : spec.formulas) {
+      const bool two_sided = parsed_.emplace_back(parse_formula(text)).left.has_value();
+      if (two_sided != (parsed_.size() == 1)) {
+        Place{text}.refuse(two_sided
+                               ? "Only the main formula has a response. Start this one at '~'."
+                               : "The formula has no response. Put one before the '~'.");
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const { return parsed_.size(); }
+  [[nodiscard]] const Syntax& response() const { return *parsed_[0].left; }
+  [[nodiscard]] const std::vector<Syntax>& dot() const { return dot_; }
+  Terms terms(std::size_t formula) {
+    return expand(parsed_[formula], [this] { return expand_dot(); });
+  }
+
+ private:
+  std::span<const Syntax> expand_dot() {
+    if (!dot_.empty()) return dot_;
+    if (saved_dot_ != nullptr) {
+      for (const std::string& name : *saved_dot_) dot_.push_back({.text = name});
+      return dot_;
+    }
+    Words taken;
+    taken.add("");
+    for (const std::string* name : option_columns(spec_)) taken.add(*name);
+    for_each_name(response(), [&](const Syntax& name) { taken.add(name.text); });
+    for (const Field& field : fields_.fields()) {
+      if (taken.find(field.name) < 0) dot_.push_back({.text = field.name});
+    }
+    return dot_;
+  }
+
+  const DesignSpec& spec_;
+  const FieldIndex& fields_;
+  const Labels* saved_dot_;
+  std::vector<Formula> parsed_;
+  std::vector<Syntax> dot_;
+};
+
+class Planner {
+ public:
+  Planner(Plan& plan, const FieldIndex& fields, bool saved)
+      : plan_(plan),
+        fields_(fields),
+        saved_(saved),
+        formulas_(plan.spec, fields, saved ? &plan.dot : nullptr),
+        compiler_(fields, plan.inputs, plan.words) {}
+
+  std::vector<int> run() {
+    for (std::size_t formula = 0; formula < formulas_.size(); ++formula) {
+      Terms terms = formulas_.terms(formula);
+      if (formula == 0) {
+        plan_.variables.reserve(terms.variables.size() + 2);
+        add_response(formulas_.response());
+      }
+      add_predictor(std::move(terms));
+    }
+    add_options();
+    if (!saved_) {
+      for (const Syntax& column : formulas_.dot()) plan_.dot.push_back(column.text);
+    }
+    plan_.level_indices.resize(plan_.layout.levels.size());
+    return compiler_.take_positions();
+  }
+
+ private:
+  /// Returns the variable's slot.
+  int add(std::string name, Role role, Expression expression) {
+    Layout& layout = plan_.layout;
+    const bool factor = expression.is_factor();
+    const int slot = factor ? static_cast<int>(layout.levels.size()) : layout.numbers;
+    if (factor) layout.levels.emplace_back();
+    if (!factor) layout.numbers += expression.width();
+    const bool viewed = expression.op == Op::input &&
+                        factor == (plan_.inputs[expression.input].kind != Kind::number);
+    plan_.variables.push_back({std::move(name), role, std::move(expression), slot, viewed});
+    return slot;
+  }
+
+  int add_numbers(const Syntax& syntax, Role role) {
+    return add(deparse(syntax), role, compiler_.numbers(syntax));
+  }
+
+  /// A whole term or response, which must read a column.
+  Expression variable(const Syntax& syntax, bool may_be_basis) {
+    Expression expression = may_be_basis ? compiler_.compile(syntax) : compiler_.column(syntax);
+    if (expression.op == Op::constant) {
+      for_each_name(syntax, [&](const Syntax& name) { (void)fields_.at(name.text, name.place); });
+      syntax.place.refuse("This is the same in every row. Use a column of the data in it.");
+    }
+    return expression;
+  }
+
+  void add_response(const Syntax& left) {
+    using Shape = ResponseLayout::Form;
+    ResponseLayout& response = plan_.layout.response;
+    response.name = deparse(left);
+    if (left.function() == "cbind") {
+      if (left.parts.size() != 2) {
+        left.place.refuse("cbind() takes two columns. Write cbind(successes, failures).");
+      }
+      response.form = Shape::pair;
+      response.first = add_numbers(left.parts[0], Role::count);
+      response.second = add_numbers(left.parts[1], Role::count);
+    } else if (left.function() == "Surv") {
+      const auto given = match_arguments(left, {"time", "event"});
+      response.form = Shape::survival;
+      response.first = add_numbers(*given[0], Role::response);
+      response.second = given[1] != nullptr ? add_event(left, *given[1])
+                                            : add("event", Role::event, {.values = {1}});
+    } else {
+      Expression expression = variable(left, false);
+      response.form = expression.is_factor() ? Shape::factor : Shape::number;
+      response.first = add(response.name, Role::response, std::move(expression));
+    }
+  }
+
+  int add_event(const Syntax& call, const Syntax& event) {
+    return add(deparse(event), Role::event,
+               transformed(call, make_event_coding(), compiler_.numbers(event)));
+  }
+
+  void add_predictor(Terms terms) {
+    std::vector<int> variable_of(terms.variables.size(), -1);
+    for (Term& term : terms.terms) {
+      for (int& index : term) {
+        int& variable = variable_of[index];
+        if (variable < 0)
+          variable = predictor_variable(terms.names[index], *terms.variables[index]);
+        index = variable;
+      }
+    }
+    PredictorLayout& predictor = plan_.layout.predictors.emplace_back();
+    predictor.intercept = terms.intercept;
+    for (const int index : terms.offsets) {
+      const Syntax& argument = *match_arguments(*terms.variables[index], {"object"})[0];
+      predictor.offsets.push_back(add_numbers(argument, Role::offset));
+    }
+    // A variable that is only removed is not read, but a slip in its name must not pass.
+    for (std::size_t index = 0; index < variable_of.size() && !saved_; ++index) {
+      const Syntax& syntax = *terms.variables[index];
+      if (variable_of[index] >= 0 || fields_.has(syntax.text)) continue;
+      for_each_name(syntax, [&](const Syntax& name) { (void)fields_.resolve(name); });
+    }
+    plan_.terms.push_back(std::move(terms.terms));
+  }
+
+  /// Formulas share the variables that they have in common.
+  int predictor_variable(const std::string& name, const Syntax& syntax) {
+    const int fresh = static_cast<int>(plan_.variables.size());
+    if (formulas_.size() > 1) {
+      const int id = shared_names_.add(name);
+      if (id < std::ssize(shared_variables_)) return shared_variables_[id];
+      shared_variables_.push_back(fresh);
+    }
+    add(name, Role::predictor, variable(syntax, true));
+    return fresh;
+  }
+
+  int add_option(const std::string& name, Role role) {
+    if (name.empty()) return -1;
+    const Field& field = fields_.fields()[fields_.at(name)];
+    if (field.kind == Kind::text && field.doubt.empty()) {
+      refuse(
+          "Column '{}' is text, but weights, frequencies, offsets and exposures are numbers. "
+          "Name a column of numbers.",
+          name);
+    }
+    const Syntax column{.text = name};
+    Expression expression = compiler_.numbers(column);
+    if (role == Role::exposure) {
+      expression = compiler_.map(column, "log", std::move(expression), Kind::number);
+    }
+    return add(name, role, std::move(expression));
+  }
+
+  void add_options() {
+    const DesignSpec& spec = plan_.spec;
+    for (const int slot :
+         {add_option(spec.offset, Role::offset), add_option(spec.exposure, Role::exposure)}) {
+      if (slot >= 0) plan_.layout.predictors[0].offsets.push_back(slot);
+    }
+    plan_.layout.response.weights = add_option(spec.weights, Role::weights);
+    plan_.layout.response.freq = add_option(spec.freq, Role::freq);
+    if (spec.where.empty()) return;
+    const Syntax where = parse_expression(spec.where);
+    plan_.where = compiler_.column(where);
+    if (plan_.where->kind != Kind::logical) {
+      where.place.refuse("A filter must be TRUE or FALSE in each row. Write a test, as in x > 0.");
+    }
+  }
+
+  Plan& plan_;
+  const FieldIndex& fields_;
+  bool saved_;
+  Formulas formulas_;
+  Compiler compiler_;
+  Words shared_names_;
+  std::vector<int> shared_variables_;
+};
+
+}  // namespace
+
+std::vector<int> compile_plan(Plan& plan, const FieldIndex& fields) {
+  return Planner(plan, fields, false).run();
+}
+
+void recompile_plan(Plan& plan, const FieldIndex& fields) { Planner(plan, fields, true).run(); }
+
+void for_each_transform(const Expression& expression,
+                        const std::function<void(const Expression&)>& visit) {
+  for (const Expression& argument : expression.arguments) for_each_transform(argument, visit);
+  if (expression.transform) visit(expression);
+}
+
+}  // namespace linkfit::formula
+
+namespace linkfit {
+
+std::vector<std::string> columns_used(const DesignSpec& spec,
+                                      const std::vector<std::string>& available) {
+  using namespace formula;
+  std::vector<Field> fields;
+  fields.reserve(available.size());
+  for (const std::string& name : available) fields.push_back({name});
+  const FieldIndex index(fields);
+  std::vector<bool> used(fields.size());
+  const auto use = [&](const Syntax& name) {
+    if (const int position = index.resolve(name); position >= 0) used[position] = true;
+  };
+  Formulas formulas(spec, index, nullptr);
+  for (std::size_t formula = 0; formula < formulas.size(); ++formula) {
+    // Variables that are only removed count too: `learn` checks that they are there.
+    const Terms terms = formulas.terms(formula);
+    for (const Syntax* variable : terms.variables) for_each_name(*variable, use);
+  }
+  for (const std::string* name : option_columns(spec)) {
+    if (!name->empty()) used[index.at(*name)] = true;
+  }
+  if (!spec.where.empty()) for_each_name(parse_expression(spec.where), use);
+  std::vector<std::string> names;
+  for (std::size_t position = 0; position < used.size(); ++position) {
+    if (used[position]) names.push_back(available[position]);
+  }
+  return names;
+}
+
+}  // namespace linkfit

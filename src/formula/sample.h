@@ -1,0 +1,62 @@
+#pragma once
+
+// What transforms may ask of the data they learn from. Each question is one scan.
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "formula/expression.h"
+#include "formula/reader.h"
+
+namespace linkfit::formula {
+
+/// The finite values of `x` in the rows where `where` holds, each as often as `freq` says.
+/// Whether a row is complete plays no part.
+class Sample {
+ public:
+  Sample(Reader& reader, const Expression& x, const Expression* where, const Expression* freq)
+      : reader_(reader), x_(x), where_(where), freq_(freq) {}
+
+  struct Extent {
+    double count = 0;
+    double sum = 0;
+    double least = std::numeric_limits<double>::infinity();
+    double greatest = -std::numeric_limits<double>::infinity();
+    [[nodiscard]] double mean() const { return least == greatest ? least : sum / count; }
+  };
+  /// Refuses, in the name of the `call` that asks, if there are no values.
+  [[nodiscard]] Extent extent_for(std::string_view call) const;
+
+  using Values = std::span<const double>;
+  using Sums = std::array<double, 2>;
+  /// Adds up what `of_block` makes of some values and their frequencies, in a fixed order.
+  [[nodiscard]] Sums sums(const std::function<Sums(Values x, Values freq)>& of_block) const;
+
+  /// In rising order. The search stops once there are over `enough`.
+  [[nodiscard]] std::vector<double> distinct(std::size_t enough) const;
+
+  /// R's default quantiles of the values within [low, high], at rising probabilities. Empty if
+  /// there are no such values. This alone holds all the values at once.
+  [[nodiscard]] std::vector<double> quantiles(Values probabilities, double low, double high) const;
+
+  [[nodiscard]] Sample of_all_rows() const { return {reader_, x_, nullptr, nullptr}; }
+  [[nodiscard]] const Expression& expression() const { return x_; }
+  [[nodiscard]] const Reader& reader() const { return reader_; }
+
+ private:
+  /// `add(part, x, freq)` fills a part for each task, and `merge(part)` takes them in order.
+  template <class Part, class Add, class Merge>
+  void reduce(Add add, Merge merge) const;
+
+  Reader& reader_;
+  const Expression& x_;
+  const Expression* where_;
+  const Expression* freq_;
+};
+
+}  // namespace linkfit::formula

@@ -1,0 +1,18 @@
+#pragma once
+
+// The loops over every row that are worth the machine's widest vectors.
+
+#include <cstddef>
+
+namespace linkfit::formula {
+
+/// True only if no value is NaN or infinite. It may be false of values whose sum overflows.
+bool surely_finite(const double* values, std::size_t count);
+
+/// The least of finite values.
+double least(const double* values, std::size_t count);
+
+/// Natural logarithms. A value's result does not depend on its place in the array.
+void logarithms(const double* values, double* out, std::size_t count);
+
+}  // namespace linkfit::formula

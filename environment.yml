@@ -17,6 +17,7 @@ dependencies:
   - cli11=2.7
   - libarrow=25
   - libparquet=25
+  - icu
   - libzip=1.12
   - pugixml=1.15
   - gtest=1.17

@@ -19,8 +19,7 @@ struct ModelOption {
 
 std::vector<ModelOption> model_options() {
   return {
-      {"--family", "FAMILY",
-       fmt::format("{} (default: {})", fmt::join(family_names(), ", "), Spec{}.family),
+      {"--family", "FAMILY", fmt::format("{} (default: gaussian)", fmt::join(family_names(), ", ")),
        &Spec::family},
       {"--link", "LINK",
        fmt::format("{} (default: the family's usual one)", fmt::join(link_names(), ", ")),

@@ -37,7 +37,7 @@ struct Distribution {
 /// What to fit. Columns are given by name, and an empty string is "none" or "the default".
 struct Spec {
   std::string formula{};
-  std::string family = "gaussian";
+  std::string family{};  ///< default gaussian
   std::string link{};
   /// A link of the caller's own, in place of `link`. Such a model cannot be saved.
   std::optional<Distribution> link_distribution{};

@@ -5,16 +5,22 @@
 namespace linkfit {
 namespace {
 
-template <class Out>
-void convert(const Column& column, Rows rows, Out missing, Out* __restrict out) {
-  with_values(column, [&](const auto* values) {
+template <class Out, class Map>
+void pick(const Column& column, Rows rows, Out* __restrict out, Map map) {
+  with_values(column, [=](const auto* values) {
     values += rows.first;
     if (rows.picks == nullptr) {
-      for (std::size_t i = 0; i < rows.count; ++i) out[i] = static_cast<Out>(+values[i]);
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < rows.count; ++i) out[i] = map(values[i]);
     } else {
-      for (std::size_t i = 0; i < rows.count; ++i) out[i] = static_cast<Out>(+values[rows.picks[i]]);
+      for (std::size_t i = 0; i < rows.count; ++i) out[i] = map(values[rows.picks[i]]);
     }
   });
+}
+
+template <class Out>
+void convert(const Column& column, Rows rows, Out missing, Out* out) {
+  pick(column, rows, out, [](auto value) { return static_cast<Out>(+value); });
   if (column.validity == nullptr) return;
   for (std::size_t i = 0; i < rows.count; ++i) {
     const std::size_t bit = column.validity_offset + rows[i];
@@ -34,6 +40,12 @@ const double* read_numbers(const Column& column, Rows rows, double* buffer) {
 
 void read_codes(const Column& column, Rows rows, std::int32_t* codes) {
   convert(column, rows, -1, codes);
+}
+
+void read_levels(const Column& column, const std::int32_t* level_of_code, Rows rows,
+                 std::int32_t* levels) {
+  pick(column, rows, levels,
+       [=](auto code) { return level_of_code[static_cast<std::size_t>(+code)]; });
 }
 
 }  // namespace linkfit

@@ -57,4 +57,8 @@ const double* read_numbers(const Column& column, Rows rows, double* buffer);
 /// The codes of a text or logical column, negative where missing.
 void read_codes(const Column& column, Rows rows, std::int32_t* codes);
 
+/// `level_of_code[code]` for rows that are known not to be missing.
+void read_levels(const Column& column, const std::int32_t* level_of_code, Rows rows,
+                 std::int32_t* levels);
+
 }  // namespace linkfit

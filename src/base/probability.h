@@ -1,0 +1,23 @@
+#pragma once
+
+// Distribution functions, one value at a time. NaN in gives NaN out.
+
+namespace linkfit {
+
+double normal_cdf(double z);
+double normal_quantile(double p);
+
+/// P(|T| > |t|) for Student's t; the normal if `df` is infinite.
+double two_sided_p(double t, double df);
+double t_quantile(double p, double df);
+double f_upper_tail(double f, double df1, double df2);
+
+/// The gamma distribution of scale 1.
+double gamma_cdf(double x, double shape);
+double gamma_upper_tail(double x, double shape);
+double gamma_quantile(double p, double shape);
+double beta_cdf(double x, double a, double b);
+
+double log_gamma(double x);
+
+}  // namespace linkfit

@@ -1,0 +1,72 @@
+#include "family/exponential.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace linkfit {
+namespace {
+
+Family::Traits traits_of(const FamilyOptions& options, Support support,
+                         Family::Dispersion dispersion, std::string_view canonical_link) {
+  const bool quasi = options.name.starts_with("quasi");
+  const bool canonical = options.link->name() == canonical_link;
+  return {.name = options.name,
+          .support = support,
+          .predictors = {{.unit_free = options.link->traits().unit_free}},
+          .dispersion = quasi ? Family::Dispersion::pearson : dispersion,
+          .has_likelihood = !quasi,
+          .reports_observed = canonical,
+          .quadratic = canonical && canonical_link == "identity"};
+}
+
+}  // namespace
+
+ExponentialFamily::ExponentialFamily(const FamilyOptions& options, Support support,
+                                     Dispersion dispersion, std::string_view canonical_link)
+    : Family(traits_of(options, support, dispersion, canonical_link), options.link) {}
+
+double interior_mean(const ResponseSummary& response, const Support& support, const Link& link) {
+  const double half_a_row = 0.5 / (response.weight + 1);
+  double mean = response.mean;
+  if (mean <= support.lower) mean = support.lower + half_a_row;
+  if (mean >= support.upper) mean = support.upper - half_a_row;
+  if (std::isfinite(link.predictor(mean))) return mean;
+  const double size = std::hypot(mean, std::sqrt(response.variance()));
+  return std::isfinite(link.predictor(size)) ? size : 0.5;
+}
+
+Start ExponentialFamily::start(const ResponseSummary& response) const {
+  const Support& support = traits().support;
+  const double mean = interior_mean(response, support, link());
+  double trust = 0.5;
+  if (support.type != Support::Type::continuous) {
+    // The share of the response's variance that chance doesn't explain, as in empirical Bayes.
+    const double chance = unit_variance(mean) * response.count / response.weight;
+    trust = 1 - (chance / response.variance());
+    if (!(trust > 0.3)) trust = 0;
+  }
+  return {{link().predictor(mean)}, mean, trust};
+}
+
+Family::Guess ExponentialFamily::guess(double mu) const {
+  const double eta = link().predictor(mu);
+  const double slope = link().at(eta).slope;
+  return {eta, slope * slope / unit_variance(mu)};
+}
+
+Margin margin_of_mean(const Link& link, double y) {
+  const Link::Traits& ends = link.traits();
+  const bool rises = ends.high_limit > ends.low_limit;
+  if (y <= ends.low_limit) return Margin::of(0, -1, Margin::State::open);
+  if (rises ? y >= ends.high_limit : y <= ends.high_limit) {
+    return Margin::of(0, 1, Margin::State::open);
+  }
+  return Margin::of(0);
+}
+
+void ExponentialFamily::margins(double y, double /*second*/, std::span<const double> /*eta*/,
+                                std::vector<Margin>& out) const {
+  out.push_back(margin_of_mean(link(), y));
+}
+
+}  // namespace linkfit

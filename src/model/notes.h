@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "formula/design.h"
+#include "solve/maximise.h"
+
+namespace linkfit {
+
+/// What the reader of a fit should know about it.
+std::vector<Note> notes_on(const Spec& spec, const Problem& problem, Maximum& maximum,
+                           const RowCounts& rows, const Estimates& estimates);
+
+}  // namespace linkfit

@@ -1,0 +1,94 @@
+#include "model/response.h"
+
+#include <algorithm>
+
+#include "base/errors.h"
+
+namespace linkfit {
+namespace {
+
+using Form = ResponseLayout::Form;
+
+ResponseCoding code_two_levels(const Spec& spec, const std::string& name, const Labels& levels) {
+  if (spec.success.empty() && levels.size() == 1) {
+    refuse("The response {} is '{}' in every row, so there is nothing to explain. Check the data.",
+           name, levels[0]);
+  }
+  if (spec.success.empty() && levels.size() > 2) {
+    refuse(
+        "The response {} has {} levels ({}), and a yes/no model takes two. Set one against the "
+        "others with --success.",
+        name, levels.size(), list_of(levels));
+  }
+  const auto success =
+      spec.success.empty() ? levels.begin() + 1 : std::ranges::find(levels, spec.success);
+  if (success == levels.end()) {
+    refuse("The response {} has no level '{}'. {}", name, spec.success,
+           suggest(spec.success, levels));
+  }
+  ResponseCoding coding{std::vector<double>(levels.size()), *success};
+  coding.value_of_level[success - levels.begin()] = 1;
+  return coding;
+}
+
+/// A family for what the response turned out to be.
+std::string_view suitable_family(const ResponseSummary& response) {
+  if (response.least < 0) return "gaussian";
+  if (response.most <= 1) return "binomial";
+  if (!response.fractional) return "poisson";
+  return response.least > 0 ? "gamma" : "quasipoisson";
+}
+
+std::string describe(const Support& support) {
+  if (std::isfinite(support.upper)) {
+    return support.open ? "proportions above 0 and below 1" : "proportions from 0 to 1";
+  }
+  return support.open ? "values above 0" : "values of 0 or more";
+}
+
+}  // namespace
+
+ResponseCoding code_response(const Spec& spec, const Layout& layout, const Family& family) {
+  const ResponseLayout& response = layout.response;
+  const Family::Traits& traits = family.traits();
+  const bool yes_no = traits.support.type == Support::Type::proportion;
+  if (response.form == Form::survival) {
+    refuse("The {} family cannot use censored times. Leave out Surv().", traits.name);
+  }
+  if (response.form == Form::pair && !yes_no) {
+    refuse(
+        "{} counts successes and failures, which the {} family doesn't take. Use --family "
+        "binomial.",
+        response.name, traits.name);
+  }
+  if (response.form != Form::factor) {
+    if (spec.success.empty()) return {};
+    refuse(
+        "--success picks a level, and the response {0} is a number. Write factor({0}), or leave it "
+        "out.",
+        response.name);
+  }
+  const Labels& levels = layout.levels[response.first];
+  if (!yes_no && levels != Labels{"FALSE", "TRUE"}) {
+    refuse("The response {} is text ({}), and the {} family takes numbers. Use --family binomial.",
+           response.name, list_of(levels, 4), traits.name);
+  }
+  return code_two_levels(spec, response.name, levels);
+}
+
+void check_support(const Layout& layout, const Family& family, const ResponseSummary& response) {
+  const Support& support = family.traits().support;
+  const bool too_low = !support.holds(response.least) && response.least <= support.lower;
+  if (!too_low && support.holds(response.most)) return;
+  const bool as_shares = !too_low && support.type == Support::Type::proportion;
+  refuse(
+      "The response {} is {} in row {}, and the {} family takes {}. Mend the data, {}or use "
+      "--family {}.",
+      layout.response.name, too_low ? response.least : response.most,
+      (too_low ? response.least_row : response.most_row) + 1, family.traits().name,
+      describe(support),
+      as_shares ? "write counts as cbind(successes, failures) and two codes as factor(), " : "",
+      suitable_family(response));
+}
+
+}  // namespace linkfit

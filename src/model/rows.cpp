@@ -1,0 +1,147 @@
+#include "model/rows.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.h"
+#include "pass/pass.h"
+
+namespace linkfit {
+namespace {
+
+ResultColumn kept_column(const Source& data, std::size_t index) {
+  const Field& field = data.fields()[index];
+  std::vector<double> numbers;
+  std::vector<std::string> texts;
+  std::vector<std::int32_t> codes;
+  data.scan([&](const Batch& batch) {
+    const Column& column = batch.columns[index];
+    if (field.kind == Kind::number) {
+      numbers.resize(numbers.size() + batch.rows);
+      double* const to = numbers.data() + numbers.size() - batch.rows;
+      const double* values = read_numbers(column, {0, batch.rows}, to);
+      if (values != to) std::copy_n(values, batch.rows, to);
+      return;
+    }
+    static const Labels kLogical{"FALSE", "TRUE"};
+    const Labels& labels = field.kind == Kind::logical ? kLogical : *column.labels;
+    codes.resize(batch.rows);
+    read_codes(column, {0, batch.rows}, codes.data());
+    for (const std::int32_t code : codes) {
+      texts.push_back(code >= 0 && code < std::ssize(labels) ? labels[code] : "");
+    }
+  });
+  if (field.kind != Kind::number) return {field.name, field.name, std::move(texts)};
+  return {field.name, field.name, std::move(numbers), ResultColumn::Style::data};
+}
+
+std::string some_rows(std::size_t count) {
+  return fmt::format("{} row{}", count, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+std::size_t count_rows(const Source& data) {
+  std::size_t rows = 0;
+  data.scan([&](const Batch& batch) { rows += batch.rows; });
+  return rows;
+}
+
+std::vector<ResultColumn> kept_columns(const Source& data, const std::vector<std::string>& names,
+                                       const std::vector<ResultColumn>& taken) {
+  std::vector<std::string> available;
+  for (const Field& field : data.fields()) available.push_back(field.name);
+  std::vector<ResultColumn> columns;
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(available, name);
+    if (found == available.end()) {
+      refuse("There is no column '{}' to keep. {}", name, suggest(name, available));
+    }
+    if (std::ranges::count(columns, name, &ResultColumn::label) > 0) continue;
+    ResultColumn column = kept_column(data, found - available.begin());
+    while (std::ranges::count(taken, column.key, &ResultColumn::key) +
+               std::ranges::count(columns, column.key, &ResultColumn::key) >
+           0) {
+      column.key.insert(0, "data_");
+    }
+    columns.push_back(std::move(column));
+  }
+  return columns;
+}
+
+ModelRows::ModelRows(const ModelState& model, Block& block,
+                     const std::vector<Combination>& unestimable)
+    : model_(model), block_(block), eta_(model.family->size()), estimable_(block.rows(), 1) {
+  double tolerance = 1e-7;
+  for (const auto [column, weight] : model.unestimable) {
+    tolerance +=
+        1e-12 * std::abs(weight * model.basis->centre[column] * model.basis->scale[column]);
+  }
+  double* const moved = block.terms().value;
+  for (std::size_t k = 0; k < eta_.size() && !model.unestimable.empty(); ++k) {
+    std::fill_n(moved, block.padded(), 0.0);
+    block.add(k, unestimable[k], moved);
+    for (std::size_t i = 0; i < block.rows(); ++i) {
+      if (std::abs(moved[i]) > tolerance) estimable_[i] = 0;
+    }
+  }
+}
+
+std::span<double> ModelRows::predictors(std::size_t i) {
+  for (std::size_t k = 0; k < eta_.size(); ++k) eta_[k] = block_.eta()[k][i];
+  return eta_;
+}
+
+bool ModelRows::at_limit(std::size_t k, std::size_t i) const {
+  return !model_.basis->limit.empty() && std::abs(block_.drift()[k][i]) > model_.basis->tie;
+}
+
+bool ModelRows::at_limit(std::size_t i) const {
+  for (std::size_t k = 0; k < eta_.size(); ++k) {
+    if (at_limit(k, i)) return true;
+  }
+  return false;
+}
+
+std::vector<Note> visit_rows(const ModelState& model, const Source& data, std::size_t rows,
+                             const Control& control, const std::function<void(ModelRows&)>& use) {
+  Workers workers(control.threads);
+  const Frames frames = model.design.apply(data, workers);
+  std::atomic<std::size_t> complete = 0;
+  std::atomic<std::size_t> unestimable = 0;
+  std::atomic<std::size_t> at_limit = 0;
+  Pass(frames, model.shape, *model.family, {}, workers)
+      .each_block(model.basis, model.coefficients, model.unestimable,
+                  [&](Block& block, const std::vector<Combination>& direction) {
+                    ModelRows own(model, block, direction);
+                    complete += block.rows();
+                    for (std::size_t i = 0; i < block.rows(); ++i) {
+                      if (!own.estimable(i)) {
+                        ++unestimable;
+                      } else if (own.at_limit(i)) {
+                        ++at_limit;
+                      }
+                    }
+                    use(own);
+                  });
+
+  std::vector<Note> notes;
+  if (complete < rows) {
+    notes.push_back({"rows_dropped", fmt::format("There is no result for {} with a missing value.",
+                                                 some_rows(rows - complete))});
+  }
+  if (unestimable > 0) {
+    notes.push_back(
+        {"aliased", fmt::format("There is no result for {} with a combination of values "
+                                "that the fitted data say nothing about.",
+                                some_rows(unestimable))});
+  }
+  const auto separation = std::ranges::find(model.estimates.notes, "separation", &Note::code);
+  if (at_limit > 0 && separation != model.estimates.notes.end()) {
+    notes.push_back({"separation", fmt::format("The result for {} is a limit, without an error. {}",
+                                               some_rows(at_limit), separation->message)});
+  }
+  return notes;
+}
+
+}  // namespace linkfit

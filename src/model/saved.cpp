@@ -1,0 +1,294 @@
+// The saved model; docs/model-format.md describes it. Everything read is checked, since the file
+// may be damaged.
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "base/errors.h"
+#include "family/registry.h"
+#include "model/state.h"
+
+namespace linkfit {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::string_view kFormat = "linkfit-model";
+constexpr int kVersion = 1;
+constexpr int kMostDepth = 32;
+
+template <class Owner, class Member>
+using Fields = std::initializer_list<std::pair<const char*, Member Owner::*>>;
+
+constexpr Fields<Spec, std::string> kSpecTexts{
+    {"formula", &Spec::formula},   {"family", &Spec::family},   {"link", &Spec::link},
+    {"weights", &Spec::weights},   {"freq", &Spec::freq},       {"offset", &Spec::offset},
+    {"exposure", &Spec::exposure}, {"success", &Spec::success}, {"where", &Spec::where}};
+
+constexpr Fields<Estimates, double> kStatistics{{"nobs", &Estimates::nobs},
+                                                {"deviance", &Estimates::deviance},
+                                                {"null_deviance", &Estimates::null_deviance},
+                                                {"df_residual", &Estimates::df_residual},
+                                                {"df_null", &Estimates::df_null},
+                                                {"log_lik", &Estimates::log_lik},
+                                                {"aic", &Estimates::aic},
+                                                {"bic", &Estimates::bic},
+                                                {"dispersion", &Estimates::dispersion}};
+
+constexpr Fields<Coefficient, double> kCoefficientNumbers{{"estimate", &Coefficient::estimate},
+                                                          {"std_error", &Coefficient::std_error},
+                                                          {"statistic", &Coefficient::statistic},
+                                                          {"p_value", &Coefficient::p_value}};
+
+constexpr Fields<Estimates, std::vector<Coefficient>> kTables{
+    {"coefficients", &Estimates::coefficients}};
+
+[[noreturn]] void damaged(std::string_view what) {
+  refuse("The saved model is damaged ({}). Fit it again and save it anew.", what);
+}
+
+void require(bool holds, std::string_view what) {
+  if (!holds) damaged(what);
+}
+
+const Json& list(const Json& json) {
+  require(json.is_array(), "a list is missing");
+  return json;
+}
+
+// ---- Numbers, vectors and matrices
+
+Json write_number(double value) {
+  if (std::isinf(value)) return value > 0 ? "Infinity" : "-Infinity";
+  return std::isnan(value) ? Json() : Json(value);
+}
+
+double read_number(const Json& json) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (json == "Infinity") return kInfinity;
+  if (json == "-Infinity") return -kInfinity;
+  return json.is_null() ? kUndefined : json.get<double>();
+}
+
+int read_index(const Json& json, Index end) {
+  require(json.is_number_unsigned() && json.get<std::uint64_t>() < static_cast<std::uint64_t>(end),
+          "an index is out of range");
+  return json.get<int>();
+}
+
+Json write_vector(const Vector& values) { return std::vector(values.begin(), values.end()); }
+
+Vector read_vector(const Json& json, Index size) {
+  require(std::ssize(list(json)) == size, "a list has the wrong length");
+  return Vector::NullaryExpr(size, [&](Index i) { return json[i].get<double>(); });
+}
+
+Json write_sparse(const SparseVector& sparse) {
+  Json json = Json::array();
+  for (const auto [index, value] : sparse) json.push_back({index, value});
+  return json;
+}
+
+SparseVector read_sparse(const Json& json, Index size) {
+  SparseVector sparse;
+  for (const Json& entry : list(json)) {
+    sparse.push_back({read_index(entry.at(0), size), entry.at(1).get<double>()});
+  }
+  consolidate(sparse);
+  return sparse;
+}
+
+/// The diagonal block, then each further row up to the diagonal.
+Json write_factor(const BlockMatrix& parts) {
+  Json rows = Json::array();
+  for (Index i = parts.diagonal.size(); i < parts.size(); ++i) {
+    rows.push_back(
+        write_vector(Vector::NullaryExpr(i + 1, [&](Index j) { return parts.at(i, j); })));
+  }
+  return {{"diagonal", write_vector(parts.diagonal)}, {"rows", std::move(rows)}};
+}
+
+BlockMatrix read_factor(const Json& json, const Basis& basis) {
+  const Json& rows = list(json.at("rows"));
+  const Index rest = basis.size() - basis.diagonal;
+  require(std::ssize(rows) == rest, "the factor has the wrong size");
+  std::vector<Vector> read;  // before the matrix, which a short file must not make large
+  for (Index i = 0; i < rest; ++i) read.push_back(read_vector(rows[i], basis.diagonal + i + 1));
+  BlockMatrix parts = BlockMatrix::zero(basis.diagonal, rest);
+  parts.diagonal = read_vector(json.at("diagonal"), basis.diagonal);
+  for (const Vector& row : read) {
+    for (Index j = 0; j < row.size(); ++j) parts.at(row.size() - 1, j) = row[j];
+  }
+  return parts;
+}
+
+// ---- The model's parts
+
+Json write_basis(const Basis& basis) {
+  Json blends = Json::array();
+  for (const Basis::Blend& blend : basis.blends) {
+    blends.push_back({{"position", blend.position}, {"weights", write_sparse(blend.scaled)}});
+  }
+  return {{"centre", write_vector(basis.centre)},
+          {"scale", write_vector(basis.scale)},
+          {"columns", basis.columns},
+          {"diagonal", basis.diagonal},
+          {"blends", std::move(blends)},
+          {"limit", write_sparse(basis.limit)},
+          {"tie", basis.tie}};
+}
+
+BasisPtr read_basis(const Json& json, const Shape& shape) {
+  Basis basis{read_vector(json.at("centre"), shape.size()),
+              read_vector(json.at("scale"), shape.size())};
+  std::vector<bool> seen(shape.size());
+  for (const Json& entry : list(json.at("columns"))) {
+    basis.columns.push_back(read_index(entry, shape.size()));
+    require(!seen[basis.columns.back()], "a column is listed twice");
+    seen[basis.columns.back()] = true;
+  }
+  basis.diagonal = read_index(json.at("diagonal"), basis.size() + 1);
+  for (int position = 1; position < basis.diagonal; ++position) {
+    require(
+        shape.group_of_column[basis.columns[position]] == shape.group_of_column[basis.columns[0]],
+        "the diagonal block spans two terms");
+  }
+  int first_free = basis.diagonal;
+  for (const Json& entry : list(json.at("blends"))) {
+    basis.blends.push_back({read_index(entry.at("position"), basis.size()),
+                            read_sparse(entry.at("weights"), shape.size())});
+    require(basis.blends.back().position >= first_free, "the blends are out of order");
+    first_free = basis.blends.back().position + 1;
+  }
+  basis.limit = read_sparse(json.at("limit"), shape.size());
+  basis.tie = json.at("tie").get<double>();
+  return std::make_shared<const Basis>(std::move(basis));
+}
+
+Json write_estimates(const Estimates& estimates) {
+  Json json{
+      {"iterations", estimates.iterations}, {"extras", Json::array()}, {"notes", Json::array()}};
+  for (const auto& [key, member] : kStatistics) json[key] = write_number(estimates.*member);
+  for (const auto& [key, table] : kTables) {
+    json[key] = Json::array();
+    for (const Coefficient& coefficient : estimates.*table) {
+      Json& row = json[key].emplace_back(Json{{"term", coefficient.term}});
+      for (const auto& [name, member] : kCoefficientNumbers)
+        row[name] = write_number(coefficient.*member);
+    }
+  }
+  for (const auto& [key, value] : estimates.extras) {
+    json["extras"].push_back({{"key", key}, {"value", write_number(std::get<double>(value))}});
+  }
+  for (const auto& [code, message] : estimates.notes) {
+    json["notes"].push_back({{"code", code}, {"message", message}});
+  }
+  return json;
+}
+
+Estimates read_estimates(const Json& json) {
+  Estimates estimates;
+  estimates.iterations = read_index(json.at("iterations"), std::numeric_limits<int>::max());
+  for (const auto& [key, member] : kStatistics) estimates.*member = read_number(json.at(key));
+  for (const auto& [key, table] : kTables) {
+    for (const Json& row : list(json.at(key))) {
+      Coefficient coefficient{row.at("term").get<std::string>()};
+      for (const auto& [name, member] : kCoefficientNumbers)
+        coefficient.*member = read_number(row.at(name));
+      (estimates.*table).push_back(std::move(coefficient));
+    }
+  }
+  for (const Json& extra : list(json.at("extras"))) {
+    estimates.extras.push_back(
+        {extra.at("key").get<std::string>(), read_number(extra.at("value"))});
+  }
+  for (const Json& note : list(json.at("notes"))) {
+    estimates.notes.push_back(
+        {note.at("code").get<std::string>(), note.at("message").get<std::string>()});
+  }
+  return estimates;
+}
+
+Json parse(std::string_view text) {
+  const auto shallow = [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
+    require(depth <= kMostDepth, "it is nested too deeply");
+    return true;
+  };
+  Json json = Json::parse(text, shallow, false);
+  if (json.is_discarded() && text.find(kFormat) != std::string_view::npos) {
+    damaged("it is cut short, or no longer JSON");
+  }
+  if (!json.is_object() || !json.contains("format") || json["format"] != kFormat) {
+    refuse("This is not a saved model. Make one with fit --save.");
+  }
+  require(json.at("version").is_number_unsigned() && json["version"] > 0, "it has no version");
+  if (json["version"] > kVersion) {
+    refuse(
+        "The model was saved in format {} by a newer linkfit, and this one reads up to {}. Upgrade "
+        "linkfit.",
+        json["version"].dump(), kVersion);
+  }
+  return json;
+}
+
+std::shared_ptr<ModelState> read_model(const Json& json) {
+  Spec spec;
+  for (const auto& [key, member] : kSpecTexts) spec.*member = json.at("spec").value(key, "");
+  const FamilyPtr family = make_family(spec);
+  auto state = std::make_shared<ModelState>(spec, Design::from_json(json.at("design")), family);
+  state->basis = read_basis(json.at("basis"), state->shape);
+  state->coefficients = read_vector(json.at("solution"), state->basis->size());
+  state->factor = Factor(read_factor(json.at("factor"), *state->basis));
+  state->covariance = state->factor.inverse();
+  state->unestimable = read_sparse(json.at("unestimable"), state->shape.size());
+  state->success = json.at("success").get<std::string>();
+  const auto fingerprint = json.at("fingerprint").get<std::string>();
+  std::from_chars(fingerprint.data(), fingerprint.data() + fingerprint.size(), state->fingerprint,
+                  16);
+  state->estimates = read_estimates(json.at("estimates"));
+  return state;
+}
+
+}  // namespace
+
+std::string Model::save() const {
+  const ModelState& model = *state_;
+  if (model.spec.link_distribution) {
+    refuse("A model with a link of the caller's own cannot be saved. Use a link that has a name.");
+  }
+  Json spec;
+  for (const auto& [key, member] : kSpecTexts) {
+    if (!(model.spec.*member).empty()) spec[key] = model.spec.*member;
+  }
+  // A few keys lead, so that the start of the file says what it is.
+  const Json rest{{"spec", std::move(spec)},
+                  {"design", model.design.to_json()},
+                  {"basis", write_basis(*model.basis)},
+                  {"solution", write_vector(model.coefficients)},
+                  {"factor", write_factor(model.factor.parts())},
+                  {"unestimable", write_sparse(model.unestimable)},
+                  {"success", model.success},
+                  {"fingerprint", fmt::format("{:016x}", model.fingerprint)},
+                  {"estimates", write_estimates(model.estimates)}};
+  try {
+    return fmt::format("{{\"format\":\"{}\",\"version\":{},{}\n", kFormat, kVersion,
+                       rest.dump().substr(1));
+  } catch (const Json::type_error&) {
+    refuse(
+        "The model cannot be saved, as a name or a level is not UTF-8. Convert the data's text.");
+  }
+}
+
+Model Model::load(std::string_view json) {
+  try {
+    return Model(read_model(parse(json)));
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    damaged(what.substr(what.find(']') + 2));
+  }
+}
+
+}  // namespace linkfit

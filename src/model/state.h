@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "family/family.h"
+#include "formula/design.h"
+#include "linkfit/model.h"
+#include "pass/basis.h"
+#include "solve/factor.h"
+
+namespace linkfit {
+
+/// All that a `Model` is. The saved model holds the same, less what follows from the rest.
+struct ModelState {
+  ModelState(Spec spec, Design design, FamilyPtr family)
+      : spec(std::move(spec)),
+        design(std::move(design)),
+        family(std::move(family)),
+        shape(this->design.layout(), *this->family) {}
+
+  Spec spec;
+  Design design;
+  FamilyPtr family;
+  Shape shape;
+
+  BasisPtr basis;
+  Vector coefficients;  ///< in solver coordinates
+  Factor factor;        ///< of the information at dispersion 1
+  BlockMatrix covariance;
+  /// A direction in scaled coordinates that moves no row of the data. The data say nothing of the
+  /// mean of a row that it does move.
+  SparseVector unestimable;
+
+  std::string success;  ///< the level of a factor response that counts as 1
+  std::uint64_t fingerprint = 0;
+  Estimates estimates;
+
+  /// The degrees of freedom of tests: infinite where the dispersion is known.
+  [[nodiscard]] double test_df() const;
+  /// Gaussian with the identity link.
+  [[nodiscard]] bool is_linear() const { return family->traits().quadratic; }
+};
+
+/// The multiple of a standard error that gives an interval of this level.
+double interval_multiple(double level, double df);
+
+}  // namespace linkfit

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "pass/kernels.h"
+#include "pass/plan.h"
+#include "pass/scatter.h"
+#include "table/read.h"
+
+namespace linkfit {
+
+/// A few hundred rows of a frame as the kernels want them: a plan's columns, the response, and room
+/// for what is computed from them. Columns of doubles are viewed where they lie.
+///
+/// Rows are padded to a multiple of `kRowMultiple` with copies of the first, of frequency 0.
+class Block {
+ public:
+  struct Part {
+    std::vector<DenseColumn> dense;
+    std::vector<SparseColumns> sparse;
+    double* panel = nullptr;  ///< room for the dense columns in use
+  };
+
+  /// `value_of_level` gives the y of each level of a response that is a factor.
+  Block(const Plan& plan, std::span<const double> value_of_level, std::size_t capacity);
+
+  /// Moves to other rows. Nothing is read until it is asked for.
+  void move_to(const Frame& frame, Rows rows);
+  void load_response();
+  void load_columns();
+  /// The product of some of the frame's numbers, in `buffer` unless it can be viewed.
+  const double* product(const std::vector<int>& numbers, double* buffer);
+
+  /// Sets `sum` to predictor k's offsets.
+  void set_to_offsets(std::size_t k, double* sum);
+  void add(std::size_t k, const Combination& combination, double* sum);
+  void add_tables(std::size_t k, const Combination& combination, double* sum);
+  /// Moves `eta()` to the plan's limit, if it has one. `drift()` then holds the direction's effect.
+  void move_to_limit(const Family& family);
+  /// Appends row i of predictor k's scaled columns, times `factor`. The plan has no blends.
+  void append_row(std::size_t k, std::size_t i, double factor, SparseVector& scaled) const;
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] std::size_t rows() const { return rows_.count; }
+  [[nodiscard]] std::size_t padded() const { return padded_; }
+  [[nodiscard]] std::size_t stride() const { return stride_; }
+  [[nodiscard]] std::size_t source_row(std::size_t i) const { return frame_->first_row + rows_[i]; }
+  [[nodiscard]] const Part& part(std::size_t k) const { return parts_[k]; }
+  /// The response of the padded rows from `first`, at most `kFamilyRows` of them.
+  [[nodiscard]] Responses responses(std::size_t first) const;
+  [[nodiscard]] const Responses& responses() const { return responses_; }
+  /// Moves each y this share of the way to `mean`.
+  void soften(double share, double mean);
+  /// Where the next block's values lie, for the columns that are viewed in place.
+  [[nodiscard]] std::span<const double* const> upcoming() const { return upcoming_; }
+
+  [[nodiscard]] PerPredictor<double> eta() const { return {eta_, stride_}; }
+  [[nodiscard]] PerPredictor<double> drift() const { return {drift_, stride_}; }
+  [[nodiscard]] RowTerms terms(std::size_t first = 0) const;
+  /// Room for `kStripColumns + 1` columns, which any call may overwrite.
+  [[nodiscard]] double* scratch() const { return scratch_; }
+
+ private:
+  const double* number(int index, double* buffer);
+  void read_cells(const std::vector<int>& factors, std::int32_t* cells);
+  const double* read_indicator(const Plan::Dense& column, double* buffer);
+  template <class T>
+  void pad(T* values) const;
+
+  const Plan& plan_;
+  const Kernels& kernels_;
+  std::span<const double> value_of_level_;
+  std::size_t stride_;
+  std::shared_ptr<double> memory_;
+  double* eta_;
+  double* drift_;
+  double* terms_;
+  double* scratch_;
+  double* ones_;
+  double* response_buffers_;
+  double* column_buffers_;
+  std::int32_t* codes_;
+  std::int32_t* indicator_cells_;
+  int indicator_group_ = -1;  ///< whose cells those are
+
+  const Frame* frame_ = nullptr;
+  Rows rows_;
+  std::size_t padded_ = 0;
+  std::vector<Part> parts_;
+  Responses responses_;
+  std::vector<const double*> upcoming_;
+  std::vector<DenseColumn> chosen_;
+  std::vector<SparseSource> sources_;
+};
+
+}  // namespace linkfit

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <vector>
+
+namespace linkfit {
+
+using Eigen::Index;
+using Vector = Eigen::VectorXd;
+using Matrix = Eigen::MatrixXd;
+
+struct Entry {
+  int index;
+  double value;
+
+  auto operator<=>(const Entry&) const = default;
+};
+/// Entries in rising order of index.
+using SparseVector = std::vector<Entry>;
+
+/// A symmetric matrix whose leading block is diagonal:
+///
+///     [ diag(diagonal)  cross' ]
+///     [ cross           dense  ]
+///
+/// That is the information of a model with a large factor, since no row is in two levels. Of a
+/// covariance it holds all that the variance of one row's predictor needs.
+struct BlockMatrix {
+  Vector diagonal;
+  Matrix cross;
+  Matrix dense;  ///< the lower triangle
+
+  static BlockMatrix zero(Index leading, Index rest) {
+    return {Vector::Zero(leading), Matrix::Zero(rest, leading), Matrix::Zero(rest, rest)};
+  }
+  [[nodiscard]] Index size() const { return diagonal.size() + dense.rows(); }
+
+  /// Two different indices of the leading block are not allowed.
+  double& at(Index i, Index j) { return element(*this, i, j); }
+  [[nodiscard]] const double& at(Index i, Index j) const { return element(*this, i, j); }
+
+  /// v'Mv, taking the leading block as diagonal.
+  [[nodiscard]] double quadratic_form(const SparseVector& v) const {
+    double sum = 0;
+    for (auto a = v.begin(); a != v.end(); ++a) {
+      double row = at(a->index, a->index) * a->value;
+      if (a->index >= diagonal.size()) {
+        for (auto b = v.begin(); b != a; ++b) row += 2 * at(a->index, b->index) * b->value;
+      }
+      sum += row * a->value;
+    }
+    return sum;
+  }
+
+ private:
+  template <class Self>
+  static auto element(Self& self, Index i, Index j) -> decltype(*self.diagonal.data()) {
+    const Index leading = self.diagonal.size();
+    const Index row = std::max(i, j) - leading;
+    const Index column = std::min(i, j);
+    if (row < 0) return self.diagonal.coeffRef(column);
+    return column < leading ? self.cross.coeffRef(row, column)
+                            : self.dense.coeffRef(row, column - leading);
+  }
+};
+
+}  // namespace linkfit

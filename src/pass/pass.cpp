@@ -1,0 +1,266 @@
+#include "pass/pass.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "base/buffer.h"
+#include "pass/margins.h"
+#include "pass/products.h"
+#include "pass/row_terms.h"
+#include "pass/walk.h"
+
+namespace linkfit {
+namespace {
+
+constexpr std::size_t kBlockRows = 512;
+/// A task should outweigh handing it out, and clearing and merging its sums.
+constexpr double kTaskCycles = 4e5;
+constexpr double kTaskCyclesPerSum = 25;
+
+std::size_t tune(const char* name, std::size_t value) {
+  const char* text = std::getenv(name);
+  return text ? std::atoi(text) : value;
+}
+
+/// A block's columns should stay in the second-level cache until its score is taken. Many columns'
+/// cross-products do better with long blocks, which they cut up for themselves.
+std::size_t block_rows(const Plan& plan, bool with_information) {
+  std::size_t dense = 0;
+  for (const Plan::Part& part : plan.parts) dense += part.dense.size();
+  static const std::size_t a = tune("RA", 512), b = tune("RB", 256), c = tune("RC", 512),
+                           d = tune("RD", 128);
+  if (dense <= 16) return a;
+  if (dense <= 160) return b;
+  return with_information ? c : d;
+}
+
+void merge(ResponseSummary& total, const ResponseSummary& part) {
+  if (part.count == 0) return;
+  const double share = part.weight / (total.weight + part.weight);
+  const double gap = part.mean - total.mean;
+  total.sum_of_squares += part.sum_of_squares + (total.weight * share * gap * gap);
+  total.mean += share * gap;
+  total.count += part.count;
+  total.weight += part.weight;
+  total.zero_weight += part.zero_weight;
+  if (part.least < total.least)
+    std::tie(total.least, total.least_row) = std::pair(part.least, part.least_row);
+  if (part.most > total.most)
+    std::tie(total.most, total.most_row) = std::pair(part.most, part.most_row);
+  total.fractional |= part.fractional;
+  total.fractional_successes |= part.fractional_successes;
+  total.fingerprint += part.fingerprint;
+}
+
+void merge(Taylor& total, const Taylor& part) {
+  total = {total.value + part.value, total.slope + part.slope, total.bend + part.bend};
+}
+
+/// A sum over rows, so that it doesn't depend on how they are batched.
+std::uint64_t fingerprint(const Block& block) {
+  constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
+  const double* y = block.responses().y;
+  std::uint64_t sum = 0;
+  for (std::size_t i = 0; i < block.rows(); ++i) {
+    const std::uint64_t bits =
+        std::bit_cast<std::uint64_t>(y[i]) + ((block.source_row(i) + 1) * kOdd);
+    sum += (bits >> 32) * (bits & 0xffffffff) + bits;
+  }
+  return sum;
+}
+
+}  // namespace
+
+Pass::Pass(const Frames& frames, const Shape& shape, const Family& family,
+           std::span<const double> value_of_level, Workers& workers)
+    : frames_(frames),
+      shape_(shape),
+      family_(family),
+      value_of_level_(value_of_level),
+      workers_(workers) {}
+
+double* Pass::Store::zeroed(std::size_t count) {
+  if (count > size) *this = {allocate<double>(count), count};
+  std::fill_n(values.get(), count, 0.0);
+  return values.get();
+}
+
+template <class Slot, class Begin, class Add, class Merge>
+void Pass::sweep(Sample sample, Pace pace, std::vector<Slot>& slots, Begin begin, Add add,
+                 Merge merge) {
+  const auto visit = [&](std::span<const Frame> frames) {
+    const Walk walk(frames, sample, pace.task_rows, pace.block_rows);
+    const bool shared = walk.tasks() > 1;
+    blocks_.resize(std::max(blocks_.size(), shared ? workers_.threads() : 1));
+    slots.resize(std::max(slots.size(), shared ? workers_.slots() : 1));
+    const auto work = [&](Workers::Task task) {
+      std::unique_ptr<Block>& block = blocks_[task.thread];
+      if (!block) block = std::make_unique<Block>(*plan_, value_of_level_, kBlockRows);
+      Slot& slot = slots[task.slot];
+      begin(slot);
+      const auto use = [&](const Frame& frame, Rows rows) {
+        block->move_to(frame, rows);
+        add(*block, slot);
+      };
+      walk.visit(task.index, std::ref(use));
+    };
+    workers_.in_order(walk.tasks(), std::ref(work),
+                      [&](Workers::Task task) { merge(slots[task.slot]); });
+  };
+  frames_.scan(std::ref(visit));
+}
+
+template <class Part, class Add, class Merge>
+Part Pass::reduce(Sample sample, Add add, Merge merge) {
+  constexpr double kCyclesPerRow = 8;
+  struct alignas(64) Slot {  // threads don't share cache lines
+    Part part;
+  };
+  Part total{};
+  std::vector<Slot> slots;
+  sweep(
+      sample, {kBlockRows, kTaskCycles / kCyclesPerRow}, slots, [](Slot& slot) { slot.part = {}; },
+      [&](Block& block, Slot& slot) { add(block, slot.part); },
+      [&](Slot& slot) { merge(total, slot.part); });
+  return total;
+}
+
+Sums Pass::evaluate(const Request& request) {
+  prepare(request.basis, request.drift != nullptr);
+  switch (request.ask) {
+    case Ask::response:
+      return {.response = response()};
+    case Ask::constant:
+      return {.constant = constant(request.log_dispersion)};
+    case Ask::numbers:
+      return {.numbers = numbers(request.sample)};
+    case Ask::open_margins:
+      return open_margins(*request.drift);
+    default:
+      return products(request);
+  }
+}
+
+void Pass::prepare(const BasisPtr& basis, bool with_silent) {
+  if (plan_ && (!basis || basis == plan_->basis) && (plan_->has_silent || !with_silent)) return;
+  blocks_.clear();
+  plan_.emplace(shape_, basis ? basis : std::make_shared<Basis>(), with_silent);
+}
+
+void Pass::each_block(const BasisPtr& basis, const Vector& coefficients, const SparseVector& extra,
+                      const std::function<void(Block&, const std::vector<Combination>&)>& use) {
+  prepare(basis, true);
+  plan_->arrange_solver(coefficients, coefficients_);
+  const std::vector<Combination> arranged = plan_->arrange_scaled(extra);
+  const auto add = [&](Block& block, bool /*nothing*/) {
+    block.load_columns();
+    for (std::size_t k = 0; k < coefficients_.size(); ++k) {
+      block.set_to_offsets(k, block.eta()[k]);
+      block.add(k, coefficients_[k], block.eta()[k]);
+    }
+    block.move_to_limit(family_);
+    use(block, arranged);
+  };
+  reduce<bool>({}, add, [](bool, bool) {});
+}
+
+Sums Pass::products(const Request& request) {
+  const Products products(*plan_, request.ask);
+  std::optional<MarginSorter> sorter;
+  if (request.terms == Terms::pinned) sorter.emplace(*plan_, family_, *request.drift);
+  plan_->arrange_solver(request.coefficients, coefficients_);
+  const bool with_pearson =
+      request.curvature == Curvature::reported && request.terms == Terms::likelihood;
+
+  const double cycles = kTaskCycles + (kTaskCyclesPerSum * static_cast<double>(products.size()));
+  const Pace pace{block_rows(*plan_, products.with_information()),
+                  cycles / PassCost(shape_, *request.basis).of(request.ask)};
+  double* const total = total_.zeroed(products.size());
+  sweep(
+      request.sample, pace, slots_, [&](Store& slot) { slot.zeroed(products.size()); },
+      [&](Block& block, Store& slot) {
+        block.load_columns();
+        block.load_response();
+        products.predict(block, coefficients_, slot.values.get());
+        if (sorter) {
+          sorter->write_pinned_terms(block);
+        } else {
+          block.move_to_limit(family_);
+          write_row_terms(family_, request, block);
+        }
+        products.add(block, with_pearson, slot.values.get());
+      },
+      [&](Store& slot) { products.merge(slot.values.get(), total); });
+  return products.sort(total);
+}
+
+ResponseSummary Pass::response() {
+  const auto add = [](Block& block, ResponseSummary& total) {
+    block.load_response();
+    const double* y = block.responses().y;
+    const auto row_of = [&](double value) {
+      return block.source_row(std::find(y, y + block.rows() - 1, value) - y);
+    };
+    ResponseSummary part = kernels().summarise(block.responses());
+    if (part.least < total.least) part.least_row = row_of(part.least);
+    if (part.most > total.most) part.most_row = row_of(part.most);
+    part.fingerprint = fingerprint(block);
+    merge(total, part);
+  };
+  return reduce<ResponseSummary>({}, add,
+                                 [](auto& total, const auto& part) { merge(total, part); });
+}
+
+Taylor Pass::constant(double log_dispersion) {
+  const auto add = [&](Block& block, Taylor& total) {
+    block.load_response();
+    for (std::size_t first = 0; first < block.padded(); first += kFamilyRows) {
+      merge(total, family_.constant(block.responses(first), log_dispersion));
+    }
+  };
+  return reduce<Taylor>({}, add, [](auto& total, const auto& part) { merge(total, part); });
+}
+
+std::vector<std::vector<double>> Pass::numbers(Sample sample) {
+  using Lists = std::vector<std::vector<double>>;
+  const auto add = [&](Block& block, Lists& lists) {
+    lists.resize(shape_.groups.size());
+    for (std::size_t group = 0; group < lists.size(); ++group) {
+      const std::vector<int>& numbers = shape_.groups[group].columns->numbers;
+      if (numbers.empty()) continue;
+      const double* values = block.product(numbers, block.eta()[0]);
+      lists[group].insert(lists[group].end(), values, values + block.rows());
+    }
+  };
+  Lists lists = reduce<Lists>(sample, add, [](Lists& total, Lists& part) {
+    if (total.empty()) total.swap(part);
+    for (std::size_t group = 0; group < part.size(); ++group) {
+      total[group].insert(total[group].end(), part[group].begin(), part[group].end());
+    }
+  });
+  lists.resize(shape_.groups.size());
+  return lists;
+}
+
+Sums Pass::open_margins(const Drift& drift) {
+  using Found = MarginSorter::Found;
+  const MarginSorter sorter(*plan_, family_, drift);
+  const auto add = [&](Block& block, Found& found) {
+    block.load_columns();
+    block.load_response();
+    sorter.collect_open(block, found);
+  };
+  Found found = reduce<Found>({}, add, [](Found& total, Found& part) {
+    total.merge(part);
+    for (const auto& [moves, size] : part) MarginSorter::add(total, moves, size);
+  });
+  Sums sums;
+  while (!found.empty()) {
+    auto node = found.extract(found.begin());
+    sums.margins.emplace_back(std::move(node.key()), node.mapped());
+  }
+  return sums;
+}
+
+}  // namespace linkfit

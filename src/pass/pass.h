@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/workers.h"
+#include "formula/design.h"
+#include "pass/block.h"
+#include "pass/evaluator.h"
+
+namespace linkfit {
+
+/// The evaluator for rows on this machine. For each block, while it is in cache: the predictors
+/// from the columns, the row terms from the family, and the sums from both.
+class Pass final : public Evaluator {
+ public:
+  /// Everything must outlive the pass. `value_of_level` is for a response that is a factor.
+  Pass(const Frames& frames, const Shape& shape, const Family& family,
+       std::span<const double> value_of_level, Workers& workers);
+
+  Sums evaluate(const Request& request) override;
+
+  /// For results by row: shows each block with its columns loaded and its predictors at the given
+  /// coefficients, from several threads at once. `extra` is one more direction, in scaled
+  /// coordinates, and `use` also gets its combination for each predictor.
+  void each_block(const BasisPtr& basis, const Vector& coefficients, const SparseVector& extra,
+                  const std::function<void(Block&, const std::vector<Combination>&)>& use);
+
+ private:
+  struct Pace {
+    std::size_t block_rows;
+    double task_rows;
+  };
+  /// Runs `add(block, slot)` over the sample's blocks. Around each task's blocks come
+  /// `begin(slot)` and `merge(slot)`, the latter in the order of the rows.
+  template <class Slot, class Begin, class Add, class Merge>
+  void sweep(Sample sample, Pace pace, std::vector<Slot>& slots, Begin begin, Add add, Merge merge);
+  /// The same for a sum that is a small value of its own.
+  template <class Part, class Add, class Merge>
+  Part reduce(Sample sample, Add add, Merge merge);
+
+  void prepare(const BasisPtr& basis, bool with_silent);
+  Sums products(const Request& request);
+  ResponseSummary response();
+  Taylor constant(double log_dispersion);
+  std::vector<std::vector<double>> numbers(Sample sample);
+  Sums open_margins(const Drift& drift);
+
+  const Frames& frames_;
+  const Shape& shape_;
+  const Family& family_;
+  std::span<const double> value_of_level_;
+  Workers& workers_;
+
+  // Kept from one request to the next while the basis stays the same.
+  std::optional<Plan> plan_;
+  std::vector<std::unique_ptr<Block>> blocks_;  ///< of each thread
+  std::vector<Combination> coefficients_;
+  struct Store {
+    std::shared_ptr<double> values;
+    std::size_t size = 0;
+    double* zeroed(std::size_t count);
+  };
+  Store total_;
+  std::vector<Store> slots_;
+};
+
+}  // namespace linkfit

@@ -1,0 +1,94 @@
+#include "pass/row_terms.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace linkfit {
+namespace {
+
+void likelihood_terms(const Family& family, Curvature curvature, const Block& block) {
+  for (std::size_t first = 0; first < block.padded(); first += kFamilyRows) {
+    family.terms(block.responses(first), {block.eta()[0] + first, block.stride()}, curvature,
+                 block.terms(first));
+  }
+}
+
+/// Weights of 1 in the real rows.
+void unit_terms(const Family& family, Block& block) {
+  clear_row_terms(block);
+  for (std::size_t k = 0; k < family.size(); ++k) {
+    std::fill_n(block.terms().information(k, k), block.rows(), 1.0);
+  }
+}
+
+void start_terms(const Family& family, const Start& start, Block& block) {
+  unit_terms(family, block);
+  const Responses& rows = block.responses();
+  const RowTerms out = block.terms();
+  const std::size_t count = block.rows();
+  for (std::size_t k = 0; k < family.size(); ++k) {
+    double* const w = out.information(k, k);
+    double* const score = out.score(k);
+    const double* eta = block.eta()[k];
+    for (const double* factor : {rows.weight, rows.freq}) {
+      for (std::size_t i = 0; factor != nullptr && i < count; ++i) w[i] *= factor[i];
+    }
+    const Family::Guess flat{start.predictors[k],
+                             k == 0 ? family.guess(start.mean).information : 1};
+    if (k > 0 || start.trust == 0) {
+      for (std::size_t i = 0; i < count; ++i) {
+        w[i] *= flat.information;
+        score[i] = w[i] * (flat.eta - eta[i]);
+      }
+      continue;
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      Family::Guess guess = family.guess(start.mean + (start.trust * (rows.y[i] - start.mean)));
+      if (!std::isfinite(guess.eta + guess.information)) guess = flat;
+      w[i] *= guess.information;
+      score[i] = w[i] * (guess.eta - eta[i]);
+    }
+  }
+}
+
+/// Rows within bounds are asked, weakly, to stay; the others to move to the start. Repeating that
+/// is a method of alternating projections.
+void repair_terms(const Family& family, const Start& start, Block& block) {
+  constexpr double kStay = 0.01;
+  likelihood_terms(family, Curvature::observed, block);
+  const RowTerms out = block.terms();
+  double* const outside = block.scratch();
+  for (std::size_t i = 0; i < block.rows(); ++i) outside[i] = std::isfinite(out.value[i]) ? 0 : 1;
+  clear_row_terms(block);
+  for (std::size_t k = 0; k < family.size(); ++k) {
+    for (std::size_t i = 0; i < block.rows(); ++i) {
+      out.information(k, k)[i] = std::max(outside[i], kStay);
+      out.score(k)[i] = outside[i] * (start.predictors[k] - block.eta()[k][i]);
+    }
+  }
+}
+
+}  // namespace
+
+void clear_row_terms(Block& block) {
+  const RowTerms out = block.terms();
+  const std::size_t last = block.plan().parts.size() - 1;
+  for (double* column = out.value; column <= out.information(last, last); column += out.stride) {
+    std::fill_n(column, block.padded(), 0.0);
+  }
+}
+
+void write_row_terms(const Family& family, const Request& request, Block& block) {
+  if (request.terms == Terms::likelihood) {
+    if (request.barrier > 0) block.soften(request.barrier, request.start->mean);
+    likelihood_terms(family, request.curvature, block);
+  } else if (request.terms == Terms::start) {
+    start_terms(family, *request.start, block);
+  } else if (request.terms == Terms::repair) {
+    repair_terms(family, *request.start, block);
+  } else {
+    unit_terms(family, block);
+  }
+}
+
+}  // namespace linkfit

@@ -1,0 +1,49 @@
+#include "pass/row_variance.h"
+
+namespace linkfit {
+
+void row_variances(const Block& block, const BlockMatrix& covariance, Predictors weights,
+                   double* variances) {
+  const std::vector<Plan::Part>& parts = block.plan().parts;
+  const auto rows = static_cast<Index>(block.rows());
+  using Values = Eigen::Map<const Eigen::ArrayXd>;
+
+  std::vector<int> positions;
+  for (const Plan::Part& part : parts) {
+    for (std::size_t j = 0; j < part.dense_used; ++j) positions.push_back(part.dense[j].position);
+  }
+  const Index count = std::ssize(positions);
+  Matrix dense(rows, count);
+  Index next = 0;
+  for (std::size_t k = 0; k < parts.size(); ++k) {
+    for (std::size_t j = 0; j < parts[k].dense_used; ++j) {
+      const auto [values, centre, scale] = block.part(k).dense[j];
+      dense.col(next++) = (Values(values, rows) - centre) * scale * Values(weights[k], rows);
+    }
+  }
+  const Matrix among = Matrix::NullaryExpr(
+      count, count, [&](Index a, Index b) { return covariance.at(positions[a], positions[b]); });
+  Eigen::Map<Vector>(variances, rows) = (dense * among).cwiseProduct(dense).rowwise().sum();
+
+  SparseVector sparse;
+  for (Index i = 0; i < rows; ++i) {
+    sparse.clear();
+    for (std::size_t k = 0; k < parts.size(); ++k) {
+      for (std::size_t g = 0; g < parts[k].sparse_used; ++g) {
+        const auto [cells, values] = block.part(k).sparse[g];
+        const int position = parts[k].sparse[g].position_of_cell[cells[i]];
+        if (position < 0) continue;
+        sparse.push_back({position, weights[k][i] * (values != nullptr ? values[i] : 1)});
+      }
+    }
+    consolidate(sparse);
+    variances[i] += covariance.quadratic_form(sparse);
+    for (const auto [position, value] : sparse) {
+      for (Index j = 0; j < count; ++j) {
+        variances[i] += 2 * value * covariance.at(position, positions[j]) * dense(i, j);
+      }
+    }
+  }
+}
+
+}  // namespace linkfit

@@ -1,0 +1,50 @@
+#include "pass/shape.h"
+
+namespace linkfit {
+namespace {
+
+constexpr int kLeastSparse = 4;     // columns in a group
+constexpr int kLeastDiagonal = 48;  // below this, elimination saves nothing
+
+const PredictorLayout& layout_for(const Predictor& predictor, const Layout& layout) {
+  static const PredictorLayout kConstant{{"(Intercept)"}, {{{}, {}, {0}}}, {}, true, 1};
+  return predictor.formula == Predictor::Formula::constant ? kConstant : layout.predictors[0];
+}
+
+}  // namespace
+
+Shape::Shape(const Layout& layout, const Family& family) : layout(&layout) {
+  int widest = kLeastDiagonal - 1;
+  groups.reserve(layout.predictors[0].groups.size() + family.size());
+  for (const Predictor& predictor : family.traits().predictors) {
+    const Part part{&layout_for(predictor, layout), size(), predictor.unit_free};
+    group_of_column.resize(part.first + part.size());
+    for (const ColumnGroup& columns : part.layout->groups) {
+      const int group = static_cast<int>(groups.size());
+      int width = 0;
+      for (const int column : columns.column_of_cell) {
+        if (column < 0) continue;
+        group_of_column[part.first + column] = group;
+        ++width;
+      }
+      groups.push_back({&columns, static_cast<int>(predictors.size()), width >= kLeastSparse});
+      if (width > widest) {
+        widest = width;
+        diagonal_group = group;
+      }
+    }
+    predictors.push_back(part);
+  }
+}
+
+const std::string& Shape::name_of(int column) const {
+  const Part& part = predictors[predictor_of(column)];
+  return part.layout->column_names[column - part.first];
+}
+
+bool Shape::in_constant(int column) const {
+  const Part& part = predictors[predictor_of(column)];
+  return column - part.first < part.layout->constant_columns;
+}
+
+}  // namespace linkfit

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "family/family.h"
+#include "formula/layout.h"
+
+namespace linkfit {
+
+/// The columns of all a model's predictors, numbered one predictor after the other. It points into
+/// the layout, which must outlive it.
+struct Shape {
+  struct Part {
+    const PredictorLayout* layout;
+    int first;  ///< its first model column
+    bool unit_free;
+
+    [[nodiscard]] int size() const { return static_cast<int>(layout->column_names.size()); }
+  };
+  struct Group {
+    const ColumnGroup* columns;
+    int predictor;
+    /// A sparse group is worked on as a code for each row. A dense one is cheaper written out.
+    bool sparse;
+  };
+
+  Shape(const Layout& layout, const Family& family);
+
+  [[nodiscard]] int size() const { return static_cast<int>(group_of_column.size()); }
+  [[nodiscard]] const Group& group_of(int column) const { return groups[group_of_column[column]]; }
+  [[nodiscard]] int predictor_of(int column) const { return group_of(column).predictor; }
+  [[nodiscard]] const std::string& name_of(int column) const;
+  /// The column holds only 0 and 1.
+  [[nodiscard]] bool is_indicator(int column) const {
+    return group_of(column).columns->numbers.empty();
+  }
+  /// The column is one of those that add up to its predictor's constant.
+  [[nodiscard]] bool in_constant(int column) const;
+
+  const Layout* layout;
+  std::vector<Part> predictors;
+  std::vector<Group> groups;
+  std::vector<int> group_of_column;
+  /// The group whose block of the information is kept as a diagonal, or -1.
+  int diagonal_group = -1;
+};
+
+}  // namespace linkfit

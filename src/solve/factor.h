@@ -1,0 +1,60 @@
+#pragma once
+
+#include <vector>
+
+#include "pass/block_matrix.h"
+
+namespace linkfit {
+
+/// The Cholesky factor of a block matrix, with the diagonal block eliminated first. Columns are
+/// taken in order, and one whose pivot is too small is skipped, as if it weren't there.
+class Factor {
+ public:
+  struct Options {
+    /// A pivot is too small below this share of its column's diagonal, or below its `floor`.
+    double least_ratio = 1e-14;
+    Vector floor{};
+    double damping = 0;  ///< this share of each diagonal's size is added to it
+  };
+
+  Factor() = default;
+  Factor(const BlockMatrix& matrix, const Options& options);
+  /// From an earlier factor's `parts()`.
+  explicit Factor(BlockMatrix parts);
+
+  /// With M = [D B'; B A]: D, then B / D, then L with LL' = A - B B' / D. A skipped column has a
+  /// zero on the diagonal.
+  [[nodiscard]] BlockMatrix parts() const;
+
+  /// The columns outside the diagonal block.
+  [[nodiscard]] Index rest() const { return parts_.dense.rows(); }
+  [[nodiscard]] const std::vector<int>& skipped() const { return skipped_; }
+  /// Some pivot was negative by more than rounding explains.
+  [[nodiscard]] bool indefinite() const { return indefinite_; }
+  /// The least share of its diagonal that a pivot kept: 1 - R^2 of a column on the earlier ones.
+  [[nodiscard]] double least_ratio() const { return least_ratio_; }
+  [[nodiscard]] double pivot(Index position) const { return pivots_[position]; }
+  [[nodiscard]] double log_determinant() const;
+
+  /// Zero at the skipped positions.
+  [[nodiscard]] Vector solve(Vector right) const;
+  /// The combination that is the column at `position` less its regression on the earlier ones.
+  [[nodiscard]] Vector residual_of(Index position) const;
+  /// The inverse of L, with zero rows where a column was skipped.
+  [[nodiscard]] Matrix inverse_triangle() const;
+  [[nodiscard]] BlockMatrix inverse() const;
+
+ private:
+  bool accept(Index position, double pivot, double diagonal, const Options& options);
+
+  BlockMatrix parts_;  ///< with 1 on the diagonal of a skipped column, and zeros below it
+  Vector pivots_;
+  std::vector<int> skipped_;
+  bool indefinite_ = false;
+  double least_ratio_ = 1;
+};
+
+/// The factor of a matrix with as little damping as makes it positive.
+Factor damped_factor(const BlockMatrix& matrix, bool& damped);
+
+}  // namespace linkfit

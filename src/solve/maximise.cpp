@@ -1,0 +1,211 @@
+#include "solve/maximise.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/errors.h"
+#include "solve/conditioning.h"
+#include "solve/newton.h"
+#include "solve/start.h"
+
+namespace linkfit {
+namespace {
+
+using Stop = Newton::Stop;
+
+class WithBarrier final : public Evaluator {
+ public:
+  WithBarrier(Evaluator& data, std::shared_ptr<const Start> start)
+      : data_(data), start_(std::move(start)) {}
+
+  Sums evaluate(const Request& request) override {
+    Request softened = request;
+    softened.barrier = strength;
+    softened.start = start_;
+    return data_.evaluate(softened);
+  }
+
+  double strength = 0;
+
+ private:
+  Evaluator& data_;
+  std::shared_ptr<const Start> start_;
+};
+
+[[noreturn]] void give_up(const Problem& problem, Stop stop) {
+  if (stop == Stop::blocked) {
+    throw FitError(fmt::format(
+        "The likelihood is greatest where the {} link gives some row no valid mean. Use the log "
+        "link, which has no such bound.",
+        problem.family.link().name()));
+  }
+  throw FitError(
+      "The fit did not converge: the likelihood has no clear maximum. Try a simpler model, or "
+      "another link or family.");
+}
+
+/// Newton's method, with the remedies for a maximum that is not an interior point.
+class Search {
+ public:
+  Search(const Problem& problem, const Newton::Goal& goal, const std::vector<bool>& in_use)
+      : problem_(problem),
+        goal_(goal),
+        start_(std::make_shared<const Start>(problem.family.start(problem.response))),
+        newton_(begin_newton(problem, goal, start_, in_use)) {}
+
+  void run() {
+    const int last_iteration = newton_.iterations() + goal_.most_iterations;
+    for (;;) {
+      const Stop stop = newton_.climb(problem_, goal_);
+      if (stop == Stop::converged) break;
+      if (go_to_limit()) continue;
+      if (stop == Stop::drifting && newton_.iterations() < last_iteration) continue;
+      if (stop == Stop::flat && newton_.probe().factor.skipped().empty()) break;
+      if (!has_bounds() || followed_barrier_) give_up(problem_, stop);
+      if (follow_barrier()) return;
+    }
+    newton_.finish();
+  }
+
+  Maximum result() && {
+    constexpr double kMostInflation = 1e8;
+    Probe& probe = newton_.probe();
+    BlockMatrix covariance = probe.factor.inverse();
+    // Pivots can all look sound while their errors compound; the inverse shows that.
+    const BlockMatrix& information = probe.information;
+    const bool inflated =
+        (covariance.dense.diagonal().cwiseProduct(information.dense.diagonal()).array() >
+         kMostInflation)
+            .any();
+    if (inflated && !on_boundary_ && blend_weak_columns(problem_.shape, information, probe.point)) {
+      begin(problem_);
+      run();
+      covariance = probe.factor.inverse();
+    }
+    return {std::move(probe.point),   std::move(probe.identified), std::move(probe.aliases),
+            std::move(probe.sums),    std::move(probe.factor),     std::move(covariance),
+            newton_.iterations() + 1, std::move(separation_),      on_boundary_};
+  }
+
+  [[nodiscard]] double value() { return newton_.probe().sums.value; }
+
+ private:
+  void begin(const Problem& problem) {
+    if (!newton_.begin(problem, goal_)) give_up(problem_, Stop::stalled);
+  }
+
+  bool go_to_limit() {
+    if (!newton_.step().allFinite()) return false;
+    Probe& probe = newton_.probe();
+    auto found = Separation::find(problem_, probe, newton_.step(), newton_.reach());
+    if (!found) return false;
+    separation_ = std::move(found);
+    followed_barrier_ = false;
+    begin(problem_);
+    return true;
+  }
+
+  /// Counts and proportions can be fitted best by a mean at the edge of their range.
+  [[nodiscard]] bool has_bounds() const {
+    const Support::Type type = problem_.family.traits().support.type;
+    const Link::Traits& link = problem_.family.link().traits();
+    return type == Support::Type::proportion ? !link.probability
+                                             : type == Support::Type::count && !link.unit_free;
+  }
+
+  /// Follows the maxima of ever weaker barriers. True if they end on the boundary; otherwise plain
+  /// Newton can take over.
+  bool follow_barrier() {
+    constexpr int kWeakest = 12;
+    followed_barrier_ = true;
+    WithBarrier barrier(problem_.data, start_);
+    const Problem softened = problem_.through(barrier);
+    Probe& probe = newton_.probe();
+    if (!separation_) {  // the blocked steps have left the point jammed against the boundary
+      probe.point = begin_newton(problem_, goal_, start_, probe.identified).probe().point;
+    }
+    for (int digits = 1; digits <= kWeakest; ++digits) {
+      barrier.strength = std::pow(10.0, -digits);
+      const Newton::Goal stage{.reach = 0,
+                               .decrement = 0.01 * barrier.strength * std::min(start_->mean, 1.0),
+                               .to_report = false};
+      begin(softened);
+      Stop stop = Stop::drifting;
+      while (stop == Stop::drifting) stop = newton_.climb(softened, stage);
+      if (stop == Stop::stalled || stop == Stop::blocked) give_up(problem_, stop);
+    }
+    if (go_to_limit()) return false;
+
+    // The maximum is interior if the likelihood itself is level here.
+    begin(problem_);
+    const Vector score = probe.sums.score;
+    Request reported{.curvature = Curvature::reported};
+    if (probe.factor.skipped().empty() && probe.factor.solve(score).dot(score) < 1e-14)
+      return false;
+    probe.sums = probe.evaluate(problem_, reported);
+    probe.refactor(problem_, reported);
+    on_boundary_ = true;
+    return true;
+  }
+
+  const Problem& problem_;
+  Newton::Goal goal_;
+  std::shared_ptr<const Start> start_;
+  Newton newton_;
+  std::optional<Separation> separation_;
+  bool followed_barrier_ = false;
+  bool on_boundary_ = false;
+};
+
+}  // namespace
+
+Maximum maximise(const Problem& problem) {
+  Search search(problem, {}, std::vector<bool>(problem.shape.size(), true));
+  search.run();
+  return std::move(search).result();
+}
+
+double greatest_value(const Problem& problem, const std::vector<bool>& in_use) {
+  // With nothing but a constant, the best mean is the response's own.
+  const PredictorLayout& layout = *problem.shape.predictors[0].layout;
+  const auto used = std::ranges::count(in_use, true);
+  const Start start = problem.family.start(problem.response);
+  if (used == 0 || (used == 1 && in_use[0] && layout.intercept && layout.offsets.empty() &&
+                    start.mean == problem.response.mean)) {
+    const Probe probe{first_point(problem, start, in_use)};
+    return probe.evaluate(problem, {.ask = Ask::value}).value;
+  }
+  try {
+    // The last step's predicted gain makes the value good to the cube of the reach.
+    Search search(problem, {.reach = 1e-4, .to_report = false}, in_use);
+    search.run();
+    return search.value();
+  } catch (const FitError&) {
+    return std::numeric_limits<double>::quiet_NaN();
+  }
+}
+
+double log_likelihood(const Problem& problem, double value) {
+  constexpr int kMostSteps = 100;
+  const auto constant = [&](double log_dispersion) {
+    return problem.data.evaluate({.ask = Ask::constant, .log_dispersion = log_dispersion}).constant;
+  };
+  if (problem.family.traits().dispersion == Family::Dispersion::fixed)
+    return value + constant(0).value;
+  if (value >= 0) return std::numeric_limits<double>::infinity();
+  // Newton's method in the log of the dispersion, from the mean deviance, which is exact for the
+  // gaussian and the inverse gaussian.
+  double at = std::log(-2 * value / problem.response.count);
+  for (int turn = 0; turn < kMostSteps; ++turn) {
+    const Taylor own = constant(at);
+    const double fit = value * std::exp(-at);
+    const double slope = own.slope - fit;
+    const double step = std::clamp(slope / std::abs(own.bend + fit), -2.0, 2.0);
+    if (!(std::abs(step) > 1e-4)) return own.value + fit + (slope * step / 2);
+    at += step;
+  }
+  return std::numeric_limits<double>::quiet_NaN();
+}
+
+}  // namespace linkfit

@@ -1,0 +1,227 @@
+#include "solve/newton.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+
+#include "base/errors.h"
+
+namespace linkfit {
+namespace {
+
+constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+/// Within this reach the likelihood is as good as quadratic.
+constexpr double kShortReach = 1e-3;
+/// A pass of fewer cycles than this is not worth economising on.
+constexpr double kCheapPass = 3e5;
+
+bool has_information(Ask ask) { return ask == Ask::information || ask == Ask::rough_information; }
+
+}  // namespace
+
+/// The decrement that rounding of the predictors alone can give.
+double Newton::rounding(const Problem& problem) const {
+  double size = probe_.sums.magnitude.sum();
+  for (Index k = 0; k < probe_.sums.weight.size(); ++k) {
+    if (problem.shape.predictors[k].unit_free) size += probe_.sums.weight[k];
+  }
+  return kEpsilon * kEpsilon * size;
+}
+
+void Newton::choose_step(const Problem& problem) {
+  const Sums& sums = probe_.sums;
+  step_ = sums.score;
+  std::vector<double> shares(secants_.size());
+  for (std::size_t i = secants_.size(); i-- > 0;) {
+    shares[i] = secants_[i].step.dot(step_) / secants_[i].step.dot(secants_[i].fall);
+    step_ -= shares[i] * secants_[i].fall;
+  }
+  step_ = probe_.factor.solve(std::move(step_));
+  step_ *= stale_scale_;
+  for (std::size_t i = 0; i < secants_.size(); ++i) {
+    const auto& [step, fall] = secants_[i];
+    step_ += (shares[i] - (fall.dot(step_) / step.dot(fall))) * step;
+  }
+  decrement_ = sums.score.dot(step_);
+
+  // A predictor that has a unit is measured against a row's noise or its own size, whichever is
+  // less, but never against less than doubles can resolve.
+  const bool scaled = problem.family.traits().dispersion == Family::Dispersion::pearson;
+  const double noise = scaled ? 2 * std::abs(sums.value) : problem.rows;
+  double free_squares = 0;
+  double other_squares = 0;
+  for (int position = 0; position < step_.size(); ++position) {
+    const int k = problem.shape.predictor_of(probe_.point.basis->columns[position]);
+    const double move = step_[position] * probe_.extent[position];
+    if (problem.shape.predictors[k].unit_free) {
+      free_squares += move * move;
+    } else if (move != 0) {
+      const double size = sums.magnitude[k];
+      other_squares += move * move * sums.weight[k] / std::clamp(noise, 1e-16 * size, size);
+    }
+  }
+  free_reach_ = std::sqrt(free_squares);
+  reach_ = std::sqrt(free_squares + other_squares);
+}
+
+Request Newton::fresh_request(const Problem& problem) const {
+  const PassCost cost(problem.shape, *probe_.point.basis);
+  const Family::Traits& traits = problem.family.traits();
+  const bool rough = probe_.rough_serves && !traits.quadratic && cost.rough < 0.85 * cost.exact &&
+                     cost.exact * problem.rows > kCheapPass;
+  if (rough) return {.ask = Ask::rough_information};
+  return {.curvature = traits.reports_observed ? Curvature::reported : Curvature::observed};
+}
+
+Request Newton::next_request(const Problem& problem, const Goal& goal, bool settled) const {
+  if (problem.family.traits().quadratic)
+    return {.ask = Ask::score, .curvature = Curvature::reported};
+  if (goal.to_report && (settled || pacing_.next_reach() <= goal.reach)) {
+    // If the reported information has just failed to converge, the observed one takes over.
+    if (settled || !reportable_) return {.curvature = Curvature::reported};
+  }
+  const PassCost cost(problem.shape, *probe_.point.basis);
+  Request fresh = fresh_request(problem);
+  if (cost.exact * problem.rows < kCheapPass || probe_.damped || goal.decrement > 0) return fresh;
+  const double factoring = std::pow(static_cast<double>(probe_.factor.rest()), 3) / 12;
+  const double relative = (cost.of(fresh.ask) + (factoring / problem.rows)) / cost.score;
+  return pacing_.worth_refreshing(relative, goal.reach) ? fresh : Request{.ask = Ask::score};
+}
+
+void Newton::absorb(const Problem& problem, const Goal& goal, Request request) {
+  const bool quadratic = problem.family.traits().quadratic;
+  if (has_information(request.ask)) {
+    goal.provisional ? probe_.refactor_plainly() : probe_.refactor(problem, request);
+    secants_.clear();
+    stale_scale_ = 1;
+  }
+  fresh_ = has_information(request.ask) || quadratic;
+  reportable_ = fresh_ && request.curvature == Curvature::reported;
+}
+
+bool Newton::take(const Problem& problem, const Goal& goal, Request request) {
+  probe_.sums = probe_.evaluate(problem, request);
+  if (!probe_.sums.finite_predictors) {
+    throw FitError("A linear predictor overflows. Rescale the largest predictors or the offset.");
+  }
+  if (!std::isfinite(probe_.sums.value) || !probe_.sums.score.allFinite()) return false;
+  secants_.clear();
+  level_steps_ = 0;
+  blocked_steps_ = 0;
+  absorb(problem, goal, std::move(request));
+  return true;
+}
+
+bool Newton::begin(const Problem& problem, const Goal& goal) {
+  pacing_.forget_step();
+  return take(problem, goal, fresh_request(problem));
+}
+
+bool Newton::begin_from_sample(const Problem& problem, const Goal& goal, double share) {
+  const PassCost cost(problem.shape, *probe_.point.basis);
+  const double error = std::sqrt(probe_.point.basis->size() / (share * problem.rows));
+  if (cost.rough < 3 * cost.score || cost.rough > 0.85 * cost.exact) return begin(problem, goal);
+  stale_scale_ = share;
+  pacing_.borrow(error);
+  return take(problem, goal, {.ask = Ask::score});
+}
+
+bool Newton::search_line(const Problem& problem, const Goal& goal, Request request) {
+  constexpr int kMostTrials = 60;
+  constexpr double kStretch = 3;
+  const Sums& here = probe_.sums;
+  const double slack =
+      (1e-13 * std::abs(here.value)) + (8 * std::sqrt(rounding(problem) * std::abs(here.value)));
+  const bool quadratic = problem.family.traits().quadratic;
+  // Steps that keep their length are crossing an exponential tail, one unit at a time.
+  const double wanted = level_steps_ > 2 && level_steps_ % 2 == 1 ? kStretch : 1;
+  const double first = std::min(wanted, radius_ / free_reach_);
+  double length = first;
+  bool left_bounds = false;
+  request.basis = probe_.point.basis;
+  for (int trial = 0; trial < kMostTrials; ++trial) {
+    request.coefficients = probe_.point.coefficients + (length * step_);
+    Sums there = problem.data.evaluate(request);
+    const double gain = there.value - here.value;
+    const bool valid = std::isfinite(gain) && there.score.allFinite() && there.weight.allFinite();
+    if (getenv("LFT"))
+      fmt::print(stderr,
+                 "it {} ask {} rep {} value {:.15g} dec {:.3g} reach {:.3g} next {:.3g} t {:.3g} "
+                 "gain {:.3g} piv {:.3g} damp {} blends {}\n",
+                 iterations_, (int)request.ask, (int)request.curvature, here.value, decrement_,
+                 reach_, pacing_.next_reach(), length, gain, probe_.factor.least_ratio(),
+                 probe_.damped, request.basis->blends.size());
+    if (valid && (gain >= (1e-4 * length * decrement_) - slack || quadratic ||
+                  (reach_ < kShortReach && !probe_.damped))) {
+      if (length == first && first < wanted) radius_ *= 4;
+      if (length != 1) pacing_.forget_step();
+      blocked_steps_ = left_bounds ? blocked_steps_ + 1 : 0;
+      if (!has_information(request.ask) && !quadratic) {
+        Secant secant{length * step_, here.score - there.score};
+        if (secant.step.dot(secant.fall) > 0) secants_.push_back(std::move(secant));
+      }
+      probe_.point.coefficients = std::move(request.coefficients);
+      probe_.sums = std::move(there);
+      absorb(problem, goal, std::move(request));
+      return true;
+    }
+    left_bounds |= std::isnan(gain);
+    // The top of the parabola through what is known, within limits.
+    const double top = length * decrement_ / (2 * ((length * decrement_) - gain));
+    length *= valid ? std::clamp(top, 0.1, 0.5) : (trial < 4 ? 0.5 : 0.1);
+    request.ask = has_information(request.ask) ? request.ask : fresh_request(problem).ask;
+  }
+  blocked_steps_ = left_bounds ? kMostTrials : 0;
+  return false;
+}
+
+Newton::Stop Newton::climb(const Problem& problem, const Goal& goal) {
+  constexpr int kMostBlocked = 4;
+  const int last_iteration = iterations_ + goal.most_iterations;
+  double last_reach = std::numeric_limits<double>::infinity();
+  double last_decrement = last_reach;
+  for (;; ++iterations_) {
+    choose_step(problem);
+    if (!std::isfinite(decrement_)) return Stop::stalled;
+    const double floor = rounding(problem);
+    const bool at_floor =
+        decrement_ <= 16 * floor || (decrement_ <= 1e8 * floor && decrement_ > last_decrement / 2);
+    const bool short_step = reach_ <= goal.reach || decrement_ <= goal.decrement;
+    const bool settled = (short_step || at_floor) && !probe_.damped;
+    if (settled && (reportable_ || !goal.to_report)) {
+      const bool proven = short_step || free_reach_ < kShortReach;
+      if (goal.provisional || (proven && probe_.factor.skipped().empty())) return Stop::converged;
+      return Stop::flat;
+    }
+
+    const bool level =
+        reach_ > 10 * kShortReach && reach_ > 0.6 * last_reach && decrement_ < last_decrement;
+    level_steps_ = level ? level_steps_ + 1 : (std::isinf(last_reach) ? level_steps_ : 0);
+    if (!goal.provisional && level_steps_ >= 2 && iterations_ >= next_suspicion_) {
+      next_suspicion_ = iterations_ + patience_;
+      patience_ = std::min(2 * patience_, 8);
+      return Stop::drifting;
+    }
+    if (blocked_steps_ >= kMostBlocked && goal.decrement == 0) return Stop::blocked;
+    if (iterations_ >= last_iteration) return Stop::stalled;
+
+    pacing_.observe(reach_, fresh_);
+    last_reach = reach_;
+    last_decrement = decrement_;
+    if (!search_line(problem, goal, next_request(problem, goal, settled))) {
+      return blocked_steps_ > 0 ? Stop::blocked : Stop::stalled;
+    }
+  }
+}
+
+void Newton::finish() {
+  probe_.point.coefficients += step_;
+  probe_.sums.value += decrement_ / 2;
+  step_.setZero();
+  decrement_ = 0;
+}
+
+}  // namespace linkfit

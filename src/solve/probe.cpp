@@ -1,0 +1,50 @@
+#include "solve/probe.h"
+
+#include "solve/conditioning.h"
+
+namespace linkfit {
+
+Sums Probe::evaluate(const Problem& problem, Request request) const {
+  request.basis = point.basis;
+  request.coefficients = point.coefficients;
+  return problem.data.evaluate(request);
+}
+
+void Probe::refactor_plainly() {
+  information = std::move(sums.information);
+  extent = std::move(sums.extent);
+  factor = damped_factor(information, damped);
+}
+
+void Probe::refactor(const Problem& problem, Request& request) {
+  constexpr int kMostRounds = 10;
+  constexpr double kWeakRoughPivot = 1e-4;
+  for (int round = 0;; ++round) {
+    refactor_plainly();
+    const bool rough = request.ask == Ask::rough_information;
+    // Only the observed information of a likelihood can truly be indefinite.
+    const bool concave = request.terms != Terms::likelihood || problem.family.traits().quadratic;
+    const bool weak =
+        damped ? concave || rough : factor.least_ratio() < (rough ? kWeakRoughPivot : kWeakPivot);
+    if (!weak || round == kMostRounds) return;
+
+    const bool rank_due = !rank_known && (concave || !damped);
+    if (rank_due) {
+      aliases = null_space(problem, *point.basis);
+      rank_known = true;
+    }
+    if (rank_due && !aliases.empty()) {
+      point = without(problem.shape, aliases, *point.basis,
+                      point.basis->scaled_from_solver(point.coefficients));
+      identified = point.basis->in_use();
+    } else if (rough) {
+      rough_serves = false;
+      request.ask = Ask::information;
+    } else if (!blend_weak_columns(problem.shape, information, point)) {
+      return;
+    }
+    sums = evaluate(problem, request);
+  }
+}
+
+}  // namespace linkfit

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "pass/evaluator.h"
+
+namespace linkfit {
+
+/// What is to be maximised. The rows are behind `data`.
+struct Problem {
+  Evaluator& data;
+  const Shape& shape;
+  const Family& family;
+  const ResponseSummary& response;
+  double rows;  ///< that a pass visits
+
+  /// The same problem through another evaluator.
+  [[nodiscard]] Problem through(Evaluator& other) const {
+    return {other, shape, family, response, rows};
+  }
+};
+
+/// Coefficients, with the basis that gives them meaning.
+struct Point {
+  BasisPtr basis;
+  Vector coefficients;
+};
+
+}  // namespace linkfit

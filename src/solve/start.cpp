@@ -1,0 +1,169 @@
+#include "solve/start.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "base/errors.h"
+
+namespace linkfit {
+namespace {
+
+/// Centres and scales need only be about right: blends mend the rest.
+void glance(const Problem& problem, Basis& basis) {
+  constexpr double kRows = 15;
+  const Shape& shape = problem.shape;
+  const Sample sample{1, static_cast<std::size_t>(std::max(problem.rows / kRows, 1.0))};
+  auto numbers = problem.data.evaluate({.ask = Ask::numbers, .sample = sample}).numbers;
+  for (std::size_t group = 0; group < numbers.size(); ++group) {
+    std::vector<double>& values = numbers[group];
+    std::erase_if(values, [](double value) { return !std::isfinite(value); });
+    if (values.empty()) continue;
+    const ColumnGroup& columns = *shape.groups[group].columns;
+    const Shape::Part& part = shape.predictors[shape.groups[group].predictor];
+    const auto middle = values.begin() + (std::ssize(values) / 2);
+    std::ranges::nth_element(values, middle);
+    const double centre =
+        columns.factors.empty() && part.layout->constant_columns > 0 ? *middle : 0;
+    double spread = 0;
+    for (const double value : values) spread = std::max(spread, std::abs(value - centre));
+    if (spread == 0) spread = std::abs(centre);
+    // A power of two scales without rounding.
+    const double scale = std::isnormal(spread) ? std::ldexp(1, -std::ilogb(spread)) : 1;
+    for (const int column : columns.column_of_cell) {
+      if (column < 0) continue;
+      basis.centre[part.first + column] = centre;
+      basis.scale[part.first + column] = scale;
+    }
+  }
+}
+
+/// A sample of the rows, with a weak pull towards a point, so that a level that the sample misses
+/// or separates stays near its start.
+class PulledSample final : public Evaluator {
+ public:
+  PulledSample(const Problem& problem, Sample sample, const Point& towards)
+      : data_(problem.data), shape_(problem.shape), sample_(sample), towards_(towards) {}
+
+  Sums evaluate(const Request& request) override {
+    Request sampled = request;
+    sampled.sample = sample_;
+    Sums sums = data_.evaluate(sampled);
+    for (int position = 0; position < sums.score.size(); ++position) {
+      const int column = towards_.basis->columns[position];
+      if (column == 0 && shape_.predictors[0].layout->intercept) continue;
+      const int k = shape_.predictor_of(column);
+      const double strength =
+          shape_.predictors[k].unit_free ? kStrength : kRows * row_weight(sums, k);
+      const double gap = request.coefficients[position] - towards_.coefficients[position];
+      sums.value -= strength * gap * gap / 2;
+      sums.score[position] -= strength * gap;
+      if (sums.information.size() > 0) sums.information.at(position, position) += strength;
+    }
+    return sums;
+  }
+
+  double rows = 0;
+
+ private:
+  static constexpr double kStrength = 2;
+  static constexpr double kRows = 0.1;
+
+  /// Fixed by the first pass, so that the objective doesn't change.
+  double row_weight(const Sums& sums, int k) {
+    if (first_weights_.size() == 0) first_weights_ = sums.weight;
+    return first_weights_[k] / rows;
+  }
+
+  Evaluator& data_;
+  const Shape& shape_;
+  Sample sample_;
+  const Point& towards_;
+  Vector first_weights_;
+};
+
+/// One step of weighted least squares, which absorbs the offset and settles the rank.
+void least_squares(const Problem& problem, const Newton::Goal& goal, Request request,
+                   Probe& probe) {
+  probe.sums = probe.evaluate(problem, request);
+  if (!probe.sums.finite_predictors) {
+    throw FitError("A linear predictor overflows. Rescale the largest predictors or the offset.");
+  }
+  goal.provisional ? probe.refactor_plainly() : probe.refactor(problem, request);
+  probe.point.coefficients += probe.factor.solve(probe.sums.score);
+}
+
+/// Tries the rows' own guesses, then a constant, then pulls in what is out of bounds.
+bool begin_cold(const Problem& problem, const Newton::Goal& goal,
+                const std::shared_ptr<const Start>& start, Newton& newton) {
+  constexpr int kMostRepairs = 200;
+  if (problem.family.traits().quadratic) return newton.begin(problem, goal);
+  const Ask ask = goal.provisional ? Ask::rough_information : Ask::information;
+  least_squares(problem, goal, {.ask = ask, .terms = Terms::start, .start = start}, newton.probe());
+  if (newton.begin(problem, goal)) return true;
+  const auto flat = std::make_shared<const Start>(Start{start->predictors, start->mean, 0});
+  for (int attempt = 0; attempt < (goal.provisional ? 1 : kMostRepairs); ++attempt) {
+    const Terms terms = attempt == 0 ? Terms::start : Terms::repair;
+    least_squares(problem, goal, {.terms = terms, .start = flat}, newton.probe());
+    if (newton.begin(problem, goal)) return true;
+  }
+  return false;
+}
+
+/// Runs of rows keep reading cheap, and many short runs keep a sample of sorted data fair.
+std::optional<Sample> sample_for(const Problem& problem, const Basis& basis) {
+  constexpr std::size_t kRun = 32;
+  static const double a = getenv("SA") ? atof(getenv("SA")) : 32,
+                      b = getenv("SB") ? atof(getenv("SB")) : 24;
+  const double wanted = std::max({problem.rows / a, b * basis.size(), 4096.0});
+  const auto thinning = static_cast<std::size_t>(problem.rows / wanted);
+  if (thinning < 4 || problem.family.traits().quadratic) return std::nullopt;
+  return Sample{kRun, kRun * thinning};
+}
+
+}  // namespace
+
+Point first_point(const Problem& problem, const Start& start, const std::vector<bool>& in_use) {
+  const Shape& shape = problem.shape;
+  auto basis =
+      std::make_shared<Basis>(Basis{Vector::Zero(shape.size()), Vector::Ones(shape.size())});
+  basis->use(shape, in_use);
+  if (!std::ranges::all_of(basis->columns,
+                           [&](int column) { return shape.is_indicator(column); })) {
+    glance(problem, *basis);
+  }
+  Vector coefficients = Vector::Zero(basis->size());
+  for (int position = 0; position < basis->size(); ++position) {
+    const int column = basis->columns[position];
+    if (shape.in_constant(column))
+      coefficients[position] = start.predictors[shape.predictor_of(column)];
+  }
+  return {std::move(basis), std::move(coefficients)};
+}
+
+Newton begin_newton(const Problem& problem, const Newton::Goal& goal,
+                    const std::shared_ptr<const Start>& start, const std::vector<bool>& in_use) {
+  const Probe first{.point = first_point(problem, *start, in_use), .identified = in_use};
+  if (const std::optional<Sample> sample = sample_for(problem, *first.point.basis)) {
+    // Beyond this the sample's own noise is all that is left.
+    constexpr Newton::Goal kRoughly{
+        .reach = 0.3, .to_report = false, .provisional = true, .most_iterations = 12};
+    const double share = static_cast<double>(sample->run) / static_cast<double>(sample->period);
+    PulledSample pulled(problem, *sample, first.point);
+    Problem part = problem.through(pulled);
+    pulled.rows = part.rows = share * problem.rows;
+    Newton newton(first);
+    if (begin_cold(part, kRoughly, start, newton)) {
+      if (newton.climb(part, kRoughly) == Newton::Stop::converged) newton.finish();
+      if (newton.begin_from_sample(problem, goal, share)) return newton;
+    }
+  }
+  Newton newton(first);
+  if (begin_cold(problem, goal, start, newton)) return newton;
+  throw FitError(fmt::format(
+      "No coefficients were found for which the {} link gives every row a valid mean. Add an "
+      "intercept, check the offset, or use a link without bounds, such as log or logit.",
+      problem.family.link().name()));
+}
+
+}  // namespace linkfit

@@ -46,7 +46,7 @@ Plan::Plan(const Shape& shape, BasisPtr basis_ptr, bool with_silent)
     }
     if (sparse && any_used == used) part.sparse.push_back(std::move(table));
   };
-  const int groups = static_cast<int>(shape.groups.size());
+  const int groups = basis->centre.size() == 0 ? 0 : static_cast<int>(shape.groups.size());
   for (int group = 0; group < groups; ++group) list(group, true);
   for (Part& part : parts) {
     part.dense_used = part.dense.size();

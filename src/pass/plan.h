@@ -43,7 +43,8 @@ struct Plan {
     Combination limit;
   };
 
-  /// Columns without a position are listed if the basis needs them, or if `with_silent`.
+  /// Columns without a position are listed if the basis needs them, or if `with_silent`. An empty
+  /// basis gives a plan for the response alone.
   Plan(const Shape& shape, BasisPtr basis, bool with_silent);
 
   /// Each predictor's part of a vector in solver coordinates. It lists every column in use.

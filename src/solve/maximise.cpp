@@ -33,8 +33,8 @@ class WithBarrier final : public Evaluator {
   std::shared_ptr<const Start> start_;
 };
 
-[[noreturn]] void give_up(const Problem& problem, Stop stop) {
-  if (stop == Stop::blocked) {
+[[noreturn]] void give_up(const Problem& problem, bool at_bounds) {
+  if (at_bounds) {
     throw FitError(fmt::format(
         "The likelihood is greatest where the {} link gives some row no valid mean. Use the log "
         "link, which has no such bound.",
@@ -60,9 +60,10 @@ class Search {
       const Stop stop = newton_.climb(problem_, goal_);
       if (stop == Stop::converged) break;
       if (go_to_limit()) continue;
-      if (stop == Stop::drifting && newton_.iterations() < last_iteration) continue;
+      const bool can_go_on = stop == Stop::drifting || (stop == Stop::blocked && !barrier_may_help());
+      if (can_go_on && newton_.iterations() < last_iteration) continue;
       if (stop == Stop::flat && newton_.probe().factor.skipped().empty()) break;
-      if (!has_bounds() || followed_barrier_) give_up(problem_, stop);
+      if (!barrier_may_help()) give_up(problem_, newton_.at_bounds());
       if (follow_barrier()) return;
     }
     newton_.finish();
@@ -92,7 +93,7 @@ class Search {
 
  private:
   void begin(const Problem& problem) {
-    if (!newton_.begin(problem, goal_)) give_up(problem_, Stop::stalled);
+    if (!newton_.begin(problem, goal_)) give_up(problem_, false);
   }
 
   bool go_to_limit() {
@@ -107,7 +108,8 @@ class Search {
   }
 
   /// Counts and proportions can be fitted best by a mean at the edge of their range.
-  [[nodiscard]] bool has_bounds() const {
+  [[nodiscard]] bool barrier_may_help() const {
+    if (followed_barrier_) return false;
     const Support::Type type = problem_.family.traits().support.type;
     const Link::Traits& link = problem_.family.link().traits();
     return type == Support::Type::proportion ? !link.probability
@@ -133,7 +135,7 @@ class Search {
       begin(softened);
       Stop stop = Stop::drifting;
       while (stop == Stop::drifting) stop = newton_.climb(softened, stage);
-      if (stop == Stop::stalled || stop == Stop::blocked) give_up(problem_, stop);
+      if (stop == Stop::stalled) give_up(problem_, false);
     }
     if (go_to_limit()) return false;
 

@@ -174,7 +174,7 @@ bool Newton::search_line(const Problem& problem, const Goal& goal, Request reque
     length *= valid ? std::clamp(top, 0.1, 0.5) : (trial < 4 ? 0.5 : 0.1);
     request.ask = has_information(request.ask) ? request.ask : fresh_request(problem).ask;
   }
-  blocked_steps_ = left_bounds ? kMostTrials : 0;
+  blocked_steps_ = left_bounds ? 1 : 0;
   return false;
 }
 
@@ -205,15 +205,16 @@ Newton::Stop Newton::climb(const Problem& problem, const Goal& goal) {
       patience_ = std::min(2 * patience_, 8);
       return Stop::drifting;
     }
-    if (blocked_steps_ >= kMostBlocked && goal.decrement == 0) return Stop::blocked;
+    if (blocked_steps_ >= kMostBlocked && goal.decrement == 0) {
+      blocked_steps_ = 1;
+      return Stop::blocked;
+    }
     if (iterations_ >= last_iteration) return Stop::stalled;
 
     pacing_.observe(reach_, fresh_);
     last_reach = reach_;
     last_decrement = decrement_;
-    if (!search_line(problem, goal, next_request(problem, goal, settled))) {
-      return blocked_steps_ > 0 ? Stop::blocked : Stop::stalled;
-    }
+    if (!search_line(problem, goal, next_request(problem, goal, settled))) return Stop::stalled;
   }
 }
 

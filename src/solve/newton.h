@@ -30,7 +30,7 @@ class Newton {
     converged,
     flat,      ///< nothing more can be gained, yet some direction has next to no information
     drifting,  ///< the likelihood levels off while the steps stay long; `climb` can go on
-    blocked,   ///< steps keep leaving the region where the model is valid
+    blocked,   ///< steps keep leaving the region where the model is valid; it can go on
     stalled,
   };
 
@@ -48,6 +48,8 @@ class Newton {
   [[nodiscard]] Probe& probe() { return probe_; }
   [[nodiscard]] const Vector& step() const { return step_; }
   [[nodiscard]] double reach() const { return reach_; }
+  /// The last step was cut short by the bounds of the model.
+  [[nodiscard]] bool at_bounds() const { return blocked_steps_ > 0; }
   [[nodiscard]] int iterations() const { return iterations_; }
 
  private:

@@ -173,7 +173,7 @@ class OrthogonalPolynomials final : public Transform {
   /// Shows p[1] to p[degree] in turn.
   template <class Visit>
   static void recur(const std::vector<double>& known, int degree, Values x, Visit visit) {
-    std::array<double, 2 * kBlockRows> room;  // NOLINT(*-member-init)
+    std::array<double, 2 * kBlockRows> room;
     double* current = room.data();
     double* older = current + kBlockRows;
     std::fill_n(current, x.size(), 1 / known[1]);

@@ -223,6 +223,9 @@ Expression cut(Compiler& compiler, const Syntax& call) {
   options.intervals = static_cast<int>(options.breaks.size()) - 1;
   if (options.intervals == 0) {
     options = {.intervals = whole_of(compiler, *given[1], 2, kMostIntervals)};
+  } else if (options.intervals > kMostIntervals) {
+    given[1]->place.refuse(
+        fmt::format("cut() makes at most {} intervals. Use fewer breaks.", kMostIntervals));
   } else if (std::ranges::adjacent_find(options.breaks) != options.breaks.end()) {
     given[1]->place.refuse("A break is given twice. Remove one.");
   }

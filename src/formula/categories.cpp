@@ -38,6 +38,16 @@ std::vector<double> without_repeats(const std::vector<double>& keys) {
   return distinct;
 }
 
+/// A binary search without branches, which rows in no order would mispredict.
+template <class Before>
+int count_before(const std::vector<double>& sorted, double x, Before before) {
+  std::size_t first = 0;
+  for (std::size_t size = sorted.size(); size > 1; size -= size / 2) {
+    first += (size / 2) * static_cast<std::size_t>(before(sorted[first + (size / 2) - 1], x));
+  }
+  return static_cast<int>(first) + static_cast<int>(before(sorted[first], x));
+}
+
 /// Learns the breaks, unless they are given.
 class Cut final : public Lookup<Cut> {
  public:
@@ -45,9 +55,8 @@ class Cut final : public Lookup<Cut> {
 
   [[nodiscard]] double value(double x, const Words& /*words*/) const {
     const std::vector<double>& breaks = options_.breaks;
-    const auto above =
-        options_.right ? std::ranges::lower_bound(breaks, x) : std::ranges::upper_bound(breaks, x);
-    auto position = above - breaks.begin();
+    int position = options_.right ? count_before(breaks, x, std::less{})
+                                  : count_before(breaks, x, std::less_equal{});
     if (options_.include_lowest && x == breaks.front()) position = 1;
     if (options_.include_lowest && x == breaks.back()) position = options_.intervals;
     if (position < 1 || position > options_.intervals) return kMissing;

@@ -17,10 +17,11 @@ void collect_inputs(const Expression& expression, std::vector<int>& inputs) {
   for (const Expression& argument : expression.arguments) collect_inputs(argument, inputs);
 }
 
-void read_keys(const Expression& expression, const Block& block, double* out) {
+/// Not inlined, so that its array stays out of the frames of the recursion.
+[[gnu::noinline]] void read_keys(const Expression& expression, const Block& block, double* out) {
   const Dictionary& dictionary = block.dictionary(expression.input);
   const auto& keys = expression.op == Op::compared ? dictionary.compared_keys : dictionary.keys;
-  std::array<std::int32_t, kBlockRows> codes;  // NOLINT(*-member-init)
+  std::array<std::int32_t, kBlockRows> codes;
   block.read_codes(expression.input, codes.data());
   for (std::size_t i = 0; i < block.rows.count; ++i) {
     out[i] = codes[i] < 0 ? kMissing : keys[codes[i]];

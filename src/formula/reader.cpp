@@ -1,10 +1,10 @@
 #include "formula/reader.h"
 
-#include <limits>
-#include <type_traits>
+#include <array>
 #include <utility>
 
 #include "base/errors.h"
+#include "formula/scans.h"
 #include "formula/text.h"
 
 namespace linkfit::formula {
@@ -21,30 +21,14 @@ bool Block::all_valid(int input) const {
 }
 
 bool Block::all_coded(int input) const {
-  const std::size_t labels = dictionary(input).keys.size();
-  if (labels == 0 || !all_valid(input)) return false;
-  return with_values(column(input), [&]<class Code>(const Code* codes) {
-    if constexpr (std::is_integral_v<Code>) {
-      // Read as unsigned, a negative code is too large.
-      using Unsigned = std::make_unsigned_t<Code>;
-      const auto last = static_cast<Unsigned>(
-          std::min<std::size_t>(labels - 1, std::numeric_limits<Code>::max()));
-      Unsigned outside = 0;
-      codes += rows.first;
-      for (std::size_t i = 0; i < rows.count; ++i) {
-        outside |= static_cast<Unsigned>(codes[i]) > last ? Unsigned(~Unsigned{0}) : Unsigned{0};
-      }
-      return outside == 0;
-    }
-    return false;
-  });
+  return all_valid(input) && codes_below(column(input), rows, dictionary(input).keys.size());
 }
 
 void Block::read_codes(int input, std::int32_t* codes) const {
   if (all_coded(input)) return linkfit::read_codes(column(input), rows, codes);
   // Doubles hold a code of any width without wrapping round.
-  double buffer[kBlockRows];  // NOLINT(*-avoid-c-arrays)
-  const double* values = read_numbers(column(input), rows, buffer);
+  std::array<double, kBlockRows> buffer;
+  const double* values = read_numbers(column(input), rows, buffer.data());
   const std::size_t labels = dictionary(input).keys.size();
   for (std::size_t i = 0; i < rows.count; ++i) {
     if (values[i] >= static_cast<double>(labels)) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <type_traits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "formula/scans.cpp"
@@ -49,6 +50,21 @@ double minimum(const double* values, std::size_t count) {
   return low;
 }
 
+bool all_below(const Column& column, Rows rows, std::uint64_t limit) {
+  return with_values(column, [&]<class Code>(const Code* codes) HWY_ATTR {
+    if constexpr (std::is_integral_v<Code>) {
+      // Read as unsigned, a negative code is too large. The compiler vectorises the maximum.
+      using Unsigned = std::make_unsigned_t<Code>;
+      Unsigned most = 0;
+      for (std::size_t i = 0; i < rows.count; ++i) {
+        most = std::max(most, static_cast<Unsigned>(codes[rows.first + i]));
+      }
+      return most < limit && most <= static_cast<Unsigned>(std::numeric_limits<Code>::max());
+    }
+    return false;
+  });
+}
+
 /// Highway's logarithm is for positive finite numbers, so the library's takes the others.
 HWY_INLINE void log_of_vector(const double* values, double* out) {
   const Doubles d;
@@ -82,6 +98,7 @@ namespace linkfit::formula {
 
 HWY_EXPORT(sum_is_finite);
 HWY_EXPORT(minimum);
+HWY_EXPORT(all_below);
 HWY_EXPORT(log_of_each);
 
 bool surely_finite(const double* values, std::size_t count) {
@@ -90,6 +107,10 @@ bool surely_finite(const double* values, std::size_t count) {
 
 double least(const double* values, std::size_t count) {
   return HWY_DYNAMIC_DISPATCH(minimum)(values, count);
+}
+
+bool codes_below(const Column& column, Rows rows, std::uint64_t limit) {
+  return HWY_DYNAMIC_DISPATCH(all_below)(column, rows, limit);
 }
 
 void logarithms(const double* values, double* out, std::size_t count) {

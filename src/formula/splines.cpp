@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "base/errors.h"
@@ -100,6 +101,11 @@ void move_inside(Vector& knots, double boundary) {
   std::ranges::replace(knots, boundary, boundary + ((next - boundary) / 8));
 }
 
+void horner_step(const double* coefficient, const std::int32_t* piece, const double* u,
+                 double* __restrict out, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) out[i] = (out[i] * u[i]) + coefficient[piece[i]];
+}
+
 /// Learns the left boundary, the interior knots and the right boundary, in that order.
 class Spline final : public Transform {
  public:
@@ -107,24 +113,23 @@ class Spline final : public Transform {
 
   void apply(const double* x, std::size_t count, double* out, std::size_t stride,
              const Words& /*words*/) const override {
-    std::array<std::int32_t, kBlockRows> piece;  // NOLINT(*-member-init)
-    std::array<double, kBlockRows> u;            // NOLINT(*-member-init)
-    const double range = anchors_.back() - anchors_.front();
-    for (std::size_t i = 0; i < count; ++i) {
-      // Counting has no branch to mispredict, and there are no more knots than columns to fill.
-      std::int32_t passed = 0;
-      for (std::size_t k = 1; k < anchors_.size(); ++k) passed += x[i] >= anchors_[k] ? 1 : 0;
-      piece[i] = passed;
-      u[i] = (x[i] - anchors_[passed]) / range;
+    // Counting the knots passed has no branch to mispredict, and costs no more than the columns.
+    std::array<double, kBlockRows> u;
+    std::fill_n(u.begin(), count, 0.0);
+    for (const double anchor : std::span(anchors_).subspan(1)) {
+      for (std::size_t i = 0; i < count; ++i) u[i] += x[i] >= anchor ? 1.0 : 0.0;
     }
-    const std::size_t order = options_.degree + 1;
+    std::array<std::int32_t, kBlockRows> piece;
+    const double shrink = 1 / (anchors_.back() - anchors_.front());
+    for (std::size_t i = 0; i < count; ++i) {
+      piece[i] = static_cast<std::int32_t>(u[i]);
+      u[i] = (x[i] - anchors_[piece[i]]) * shrink;
+    }
+    const double* table = horner_.data();
     for (int column = 0; column < width(); ++column, out += stride) {
-      const double* table = &horner_[column * anchors_.size() * order];
-      for (std::size_t i = 0; i < count; ++i) {
-        const double* coefficients = table + (piece[i] * order);
-        double value = coefficients[0];
-        for (std::size_t k = 1; k < order; ++k) value = (value * u[i]) + coefficients[k];
-        out[i] = value;
+      std::fill_n(out, count, 0.0);
+      for (int power = options_.degree; power >= 0; --power, table += anchors_.size()) {
+        horner_step(table, piece.data(), u.data(), out, count);
       }
       classify_nans(x, x, out, count);
     }
@@ -167,7 +172,7 @@ class Spline final : public Transform {
       anchors_.push_back(all[p].anchor);
       for (std::size_t power = 0; power < all[p].coefficients.size(); ++power) {
         for (int column = 0; column < width(); ++column) {
-          horner_[(((column * all.size()) + p + 1) * order) - 1 - power] =
+          horner_[((((column + 1) * order) - 1 - power) * all.size()) + p] =
               all[p].coefficients[power][column];
         }
       }
@@ -204,7 +209,7 @@ class Spline final : public Transform {
 
   SplineOptions options_;
   Vector anchors_;
-  Vector horner_;  ///< by column, then piece, then power from the highest
+  Vector horner_;  ///< by column, then power from the highest, then piece
 };
 
 }  // namespace

@@ -6,12 +6,12 @@
 #include <cmath>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "base/buffer.h"
-#include "base/errors.h"
 #include "formula/bounds.h"
+#include "formula/rules.h"
 #include "formula/scans.h"
-#include "formula/text.h"
 
 namespace linkfit::formula {
 namespace {
@@ -31,63 +31,6 @@ struct SeenCodes {
   std::vector<std::atomic<bool>> seen;
   std::atomic<std::size_t> unseen;
 };
-
-bool is_weight(Role role) { return role == Role::weights || role == Role::freq; }
-
-bool has_rules(Role role) { return is_weight(role) || role == Role::count || role == Role::event; }
-
-bool is_allowed(const Variable& variable, double x) {
-  if (variable.is_factor()) return !std::isnan(x);
-  if (!std::isfinite(x)) return false;
-  if (variable.role == Role::event) return x == 0 || x == 1;
-  if (variable.role == Role::freq) {
-    return x >= 0 && x < 0x1p53 && x == static_cast<double>(static_cast<std::int64_t>(x));
-  }
-  return x >= 0 || !has_rules(variable.role);
-}
-
-std::string_view rule_of(Role role) {
-  switch (role) {
-    case Role::exposure:
-      return "An exposure must be positive and finite.";
-    case Role::count:
-      return "The counts in cbind() must be finite and not negative.";
-    case Role::event:
-      return "An event must be coded TRUE/FALSE, 1/0, or 2/1 throughout.";
-    case Role::weights:
-      return "A weight must be finite and not negative.";
-    case Role::freq:
-      return "A frequency must be a whole number that is not negative.";
-    default:
-      return "Only finite values can be used.";
-  }
-}
-
-/// Names the variable and the row, and shows the columns' own values behind a computed one.
-[[noreturn]] void refuse_value(const Variable& variable, const Block& block, std::size_t i,
-                               double value) {
-  const Block row{block.reader, block.batch, {block.rows.first + i, 1}};
-  const Expression& expression = variable.expression;
-  Evaluator evaluator;
-  const auto value_of = [&](const Expression& part) {
-    double room = 0;
-    return *evaluator.evaluate(part, row, &room);
-  };
-  if (variable.role == Role::exposure || variable.role == Role::event) {
-    if (!expression.arguments.empty()) value = value_of(expression.arguments[0]);
-  }
-  std::vector<std::string> causes;
-  for (const int index : inputs_of(expression)) {
-    const Input& input = block.reader.input(index);
-    if (input.name == variable.name || variable.viewed) continue;
-    const double cause = value_of({.op = Expression::Op::input, .input = index});
-    causes.push_back(
-        fmt::format("{} is {}", input.name, label_of(cause, input.kind, block.reader.words())));
-  }
-  refuse("'{}' is {} in row {}{}{}. {} Correct the data or the formula, or leave the row out.",
-         variable.name, std::isnan(value) ? "not defined" : number_text(value), block.row_number(i),
-         causes.empty() ? "" : ", where ", list_of(causes), rule_of(variable.role));
-}
 
 /// What the tasks of one survey share.
 struct Shared {
@@ -214,8 +157,13 @@ class Surveyor {
     if (column.storage == Storage::float64 && block.all_valid(input)) {
       return check(index, block, static_cast<const double*>(column.values) + block.rows.first);
     }
-    const bool integers = column.storage != Storage::float64 && column.storage != Storage::float32;
-    if (integers && !has_rules(variable.role) && block.all_valid(input)) return;
+    if (!has_rules(variable.role)) {
+      const bool floats = column.storage == Storage::float64 || column.storage == Storage::float32;
+      if (!floats && block.all_valid(input)) return;
+      const Evaluator::Buffer buffer(evaluator_);
+      const double* values = evaluator_.evaluate(variable.expression, block, buffer.data());
+      if (surely_finite(values, block.rows.count)) return;
+    }
     check(index, block, read_numbers(column, block.rows, room_for(index, block)));
   }
 

@@ -25,6 +25,10 @@ class Lookup : public Transform {
       out[i] = std::isnan(x[i]) ? x[i] : static_cast<const Self*>(this)->value(x[i], words);
     }
   }
+
+ private:
+  friend Self;
+  Lookup() = default;
 };
 
 std::vector<double> without_repeats(const std::vector<double>& keys) {

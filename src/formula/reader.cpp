@@ -109,9 +109,9 @@ std::shared_ptr<const Dictionary> Reader::dictionary(int input, const Column& co
 /// A new label goes just before the label that follows it in its batch, or else last.
 void Reader::merge_order(History& history, std::span<const double> keys) {
   auto next = history.order.end();
-  for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
-    const auto [entry, fresh] = history.place_in_order.try_emplace(*key);
-    if (fresh) entry->second = history.order.insert(next, *key);
+  for (std::size_t i = keys.size(); i-- > 0;) {
+    const auto [entry, fresh] = history.place_in_order.try_emplace(keys[i]);
+    if (fresh) entry->second = history.order.insert(next, keys[i]);
     next = entry->second;
   }
 }

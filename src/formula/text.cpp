@@ -51,7 +51,7 @@ char32_t lower(char32_t c) {
 void append_letters(char32_t c, std::u32string& key) {
   constexpr char32_t kAfterPunctuation = 64;
   const auto append = [&](std::string_view letters) {
-    for (const char letter : letters) key += kAfterPunctuation + letter;
+    for (const char letter : letters) key += static_cast<char32_t>(kAfterPunctuation + letter);
   };
   if (c == U'ß') return append("ss");
   if (c == U'æ') return append("ae");
@@ -90,9 +90,9 @@ std::string number_text(double value) {
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end || std::isnan(value)) return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || stop != text.data() + text.size() || std::isnan(value))
+    return std::nullopt;
   return value;
 }
 

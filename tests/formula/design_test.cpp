@@ -37,6 +37,7 @@ class Stream final : public Source {
 
 Table joined(const std::vector<Table>& parts) {
   std::vector<Batch> batches;
+  batches.reserve(parts.size());
   for (const Table& part : parts) batches.push_back(part.resident()->at(0));
   return {parts[0].fields(), batches};
 }

@@ -36,9 +36,12 @@ target_include_directories(linkfit PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(linkfit PRIVATE $<BUILD_INTERFACE:linkfit_internals> fmt::fmt hwy::hwy TBB::tbb)
 target_compile_options(linkfit PRIVATE -fno-math-errno)
+# Parsing these takes longer than compiling most of the files.
+target_precompile_headers(linkfit PRIVATE
+  <algorithm> <cmath> <functional> <map> <memory> <optional> <span> <string> <variant> <vector>
+  <fmt/format.h> <Eigen/Core>)
 set_target_properties(linkfit PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
-set_source_files_properties(src/model/model.cpp PROPERTIES
-  COMPILE_DEFINITIONS LINKFIT_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(linkfit PRIVATE LINKFIT_VERSION="${PROJECT_VERSION}")
 include(cmake/install.cmake)
 
 if(LINKFIT_CLI)

@@ -43,6 +43,9 @@ Spec read_spec(const Json& options) {
   spec.family = options.at("family");
   spec.link = options.value("link", "");
   spec.exposure = options.value("exposure", "");
+  spec.zero_inflated = options.value("zero_inflated", "");
+  spec.dispersion = options.value("dispersion", "");
+  if (options.contains("power")) spec.power = options["power"].get<double>();
   return spec;
 }
 
@@ -68,7 +71,11 @@ class Dataset {
  private:
   template <class T>
   std::span<const T> load(const Path& path) {
-    const std::shared_ptr<T> values = allocate<T>(rows_);
+    // numpy's large arrays start 16 bytes into a page.
+    constexpr std::size_t kPage = 4096;
+    const std::shared_ptr<char> memory = allocate<char>((rows_ * sizeof(T)) + (2 * kPage));
+    const std::size_t skip = kPage + 16 - (reinterpret_cast<std::uintptr_t>(memory.get()) % kPage);
+    const std::shared_ptr<T> values(memory, reinterpret_cast<T*>(memory.get() + skip));
     std::ifstream file(path, std::ios::binary);
     const auto bytes = static_cast<std::streamsize>(rows_ * sizeof(T));
     if (!file.read(reinterpret_cast<char*>(values.get()), bytes)) {

@@ -31,6 +31,10 @@ std::vector<ModelOption> model_options() {
       {"--success", "LEVEL", "Which level of a text response is \"yes\" (default: the second)",
        &Spec::success},
       {"--where", "EXPR", "Fit only the rows where this holds, as in 'age >= 18'", &Spec::where},
+      {"--zero-inflated", "'~ Z'", "A formula for the log-odds of an extra zero",
+       &Spec::zero_inflated},
+      {"--hurdle", "'~ Z'", "A formula for the log-odds of a response above zero", &Spec::hurdle},
+      {"--dispersion", "'~ Z'", "A formula for the log of the spread", &Spec::dispersion},
   };
 }
 
@@ -71,6 +75,12 @@ std::vector<OptionGroup> ModelArguments::groups(std::vector<Option> own) {
   for (const ModelOption& option : model_options()) {
     model.options.push_back({option.name, option.placeholder, option.help, &given_[option.name]});
   }
+  model.options.push_back(
+      {"--power", "P", "Tweedie's variance power (default: estimated)", &power_});
+  model.options.push_back(
+      {"--ml", "", "Maximum likelihood, not REML, for a gaussian --dispersion", &ml_});
+  model.options.push_back(
+      {"--firth", "", "Firth's bias-reduced fit, which is finite under separation", &firth_});
   own.push_back({"FORMULA", "", "A formula as in R, or a saved model to fit again", &formula_});
   own.push_back({"DATA", "", kDataHelp, &data_path_});
   return {{"Options", std::move(own)}, std::move(model), data_options(reading_)};
@@ -81,6 +91,9 @@ Spec ModelArguments::spec() const {
   for (const ModelOption& option : model_options()) {
     if (const auto& value = given_.at(option.name)) spec.*option.member = *value;
   }
+  if (power_) spec.power = power_;
+  spec.ml |= ml_;
+  spec.firth |= firth_;
   return spec;
 }
 

@@ -37,6 +37,9 @@ class ModelArguments {
   std::string formula_;
   std::string data_path_;
   std::map<std::string, std::optional<std::string>> given_;  ///< model options, by name
+  std::optional<double> power_;
+  bool ml_ = false;
+  bool firth_ = false;
   ReadOptions reading_;
 };
 

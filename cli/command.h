@@ -3,6 +3,7 @@
 // What a command is. To add one, write a file like fit.cpp, and name it at the end of this header
 // and in `main`. Commands describe their options as data, so that CLI11 is compiled only once.
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -21,7 +22,8 @@ struct Option {
   std::string help;
   /// Where the value goes. A `bool` is a flag, and a vector may be given many times.
   std::variant<bool*, int*, double*, std::string*, std::optional<std::string>*,
-               std::vector<std::string>*>
+               std::optional<double>*, std::uint64_t*, std::vector<std::string>*,
+               std::vector<double>*>
       target;
   bool several_words = false;  ///< `--at a=1 a=2` is `--at a=1 --at a=2`
 };
@@ -63,5 +65,6 @@ Format format_named(const std::string& name);
 
 std::unique_ptr<Command> fit_command();
 std::unique_ptr<Command> predict_command();
+std::unique_ptr<Command> simulate_command();
 
 }  // namespace linkfit::cli

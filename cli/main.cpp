@@ -21,7 +21,7 @@ Status fail(Status status, std::string_view message, std::string_view more = {})
 }
 
 void run(int argc, const char* const* argv) {
-  const std::array commands = {fit_command(), predict_command()};
+  const std::array commands = {fit_command(), predict_command(), simulate_command()};
   Common common;
   Command* command = parse(argc, argv, commands, common);
   if (command == nullptr) return;

@@ -50,14 +50,29 @@ struct Declare {
                                                 [text](const std::string& word) { *text = word; });
   }
   CLI::Option* operator()(std::string* text) const { return app.add_option(option.name, *text); }
+  CLI::Option* operator()(std::optional<double>* number) const {
+    return add_number<double>([number](double value) { *number = value; });
+  }
+  CLI::Option* operator()(std::vector<double>* numbers) const {
+    return add_number<double>([numbers](double value) { numbers->push_back(value); })
+        ->trigger_on_parse();
+  }
   template <class Number>
   CLI::Option* operator()(Number* number) const {
-    const auto convert = [number, name = option.name](const std::string& word) {
+    return add_number<Number>([number](Number value) { *number = value; });
+  }
+
+  template <class Number, class Take>
+  [[nodiscard]] CLI::Option* add_number(Take take) const {
+    const auto convert = [take, name = option.name](const std::string& word) {
       const char* end = word.data() + word.size();
-      const auto [stop, error] = std::from_chars(word.data(), end, *number);
-      if (error == std::errc{} && stop == end && *number >= 0) return;
-      refuse("{} cannot be '{}'. Give a {}number that is not negative.", name, word,
-             std::is_integral_v<Number> ? "whole " : "");
+      Number number{};
+      const auto [stop, error] = std::from_chars(word.data(), end, number);
+      if (error != std::errc{} || stop != end || !(static_cast<double>(number) >= 0)) {
+        refuse("{} cannot be '{}'. Give a {}number that is not negative.", name, word,
+               std::is_integral_v<Number> ? "whole " : "");
+      }
+      take(number);
     };
     return app.add_option_function<std::string>(option.name, convert);
   }

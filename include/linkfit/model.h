@@ -49,6 +49,17 @@ struct Spec {
   std::string exposure{};  ///< its log is added to the linear predictor
   std::string success{};   ///< which of a text response's two levels is "yes"; default the second
   std::string where{};     ///< an expression: only rows where it holds are fitted
+  /// A one-sided formula (`~ z`) for the log-odds that a row is an extra zero.
+  std::string zero_inflated{};
+  /// The same for the log-odds that a row is above zero; the family then describes only those rows.
+  std::string hurdle{};
+  /// The same for the log of the family's dispersion parameter, or of the gaussian's deviation.
+  std::string dispersion{};
+  std::optional<double> power{};  ///< of tweedie's variance; estimated if it is not given
+  bool ml = false;                ///< maximum likelihood, not REML, for a gaussian `dispersion`
+  /// Firth's penalty, half the log-determinant of the information. It takes out most of the bias of
+  /// a logistic or Poisson fit, and gives finite estimates under separation.
+  bool firth = false;
 };
 
 /// How to run. No result depends on it.
@@ -64,11 +75,15 @@ struct Coefficient {
   double std_error = kUndefined;
   double statistic = kUndefined;  ///< estimate / std_error
   double p_value = kUndefined;
+  std::string level{};  ///< multinomial: the class that is set against the first
 };
 
 /// What a fit found. A number that does not apply to the model is `kUndefined`.
 struct Estimates {
   std::vector<Coefficient> coefficients;
+  std::vector<Coefficient> zero_coefficients;
+  std::vector<Coefficient> dispersion_coefficients;
+  std::vector<Coefficient> thresholds;  ///< ordinal: P(y <= k) = F(threshold k - x'beta)
   double nobs = 0;
   int iterations = 0;
   /// Twice the log-likelihood lost against a model that fits each row exactly, at dispersion 1.
@@ -81,7 +96,8 @@ struct Estimates {
   double bic = kUndefined;
   /// phi in var(y) = phi V(mu) / weight: Pearson's statistic over `df_residual`, or 1 if fixed.
   double dispersion = kUndefined;
-  /// What only some models have, such as `r_squared`, under the names that JSON gives them.
+  /// What only some models have, such as `r_squared` or `theta`, under the names that JSON gives
+  /// them.
   std::vector<NamedValue> extras;
   std::vector<Note> notes;
 };
@@ -93,10 +109,18 @@ struct SummaryOptions {
 };
 
 struct PredictOptions {
-  /// `response` (the mean) or `link` (the linear predictor).
+  /// `response` (the mean of the whole response) or `link` (the linear predictor). Some models also
+  /// have `count`, `zero`, `extra-zero`, `probability` or `quantile`.
   std::string type = "response";
   double level = 0.95;
   std::vector<std::string> keep{};  ///< columns of the data to show beside the predictions
+  std::vector<double> quantiles{};  ///< the probabilities for `quantile`; default the median
+};
+
+struct SimulateOptions {
+  int draws = 1;
+  std::uint64_t seed = 1;
+  std::vector<std::string> keep{};
 };
 
 struct ModelState;
@@ -115,6 +139,13 @@ class Model {
   /// The table `rows`, with `fit`, `std_error`, `lower` and `upper` for each row of `data`.
   [[nodiscard]] Result predict(const Source& data, const PredictOptions& options = {},
                                const Control& control = {}) const;
+
+  /// The columns that `simulate` reads: also the weights, and the counts of `cbind`.
+  [[nodiscard]] std::vector<Field> simulation_inputs() const;
+  /// The table `rows`, with new responses `draw_1`, `draw_2`... for each row of `data`, drawn at
+  /// the estimates.
+  [[nodiscard]] Result simulate(const Source& data, const SimulateOptions& options = {},
+                                const Control& control = {}) const;
 
   /// The model as versioned JSON, which `load` reads.
   [[nodiscard]] std::string save() const;

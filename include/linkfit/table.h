@@ -104,8 +104,8 @@ class Table final : public Source {
   Table(std::vector<Field> fields, std::vector<Batch> batches);
 
   /// Views numbers of any arithmetic type. `bool` gives a logical column.
-  template <class T>
-  Table& add(std::string name, std::span<T> values) {
+  template <class T, std::size_t N>
+  Table& add(std::string name, std::span<T, N> values) {
     using Value = std::remove_const_t<T>;
     const Kind kind = std::same_as<Value, bool> ? Kind::logical : Kind::number;
     return append({std::move(name), kind}, {storage_of<Value>(), values.data()}, values.size());
@@ -113,8 +113,8 @@ class Table final : public Source {
   /// Keeps numbers.
   Table& add(std::string name, std::vector<double> values);
   /// Views a factor's codes. The first level that occurs in `levels` is the reference.
-  template <std::integral T>
-  Table& add_factor(std::string name, std::span<T> codes, Labels levels) {
+  template <std::integral T, std::size_t N>
+  Table& add_factor(std::string name, std::span<T, N> codes, Labels levels) {
     Column column{storage_of<std::remove_const_t<T>>(), codes.data()};
     column.labels = std::make_shared<const Labels>(std::move(levels));
     return append({std::move(name), Kind::text, true}, std::move(column), codes.size());

@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include <atomic>
 #include <new>
 
 #if defined(__linux__)
@@ -11,14 +12,22 @@ namespace linkfit {
 std::shared_ptr<void> allocate_bytes(std::size_t bytes) {
   constexpr std::size_t kCacheLine = 64;
   constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  const bool huge = bytes >= kHugePage / 2;
-  const std::size_t unit = huge ? kHugePage : kCacheLine;
-  const std::size_t size = (bytes + unit - 1) / unit * unit;
-  void* memory = ::operator new(size, std::align_val_t{unit});
+  if (bytes < kHugePage / 2) {
+    constexpr std::align_val_t kAlignment{kCacheLine};
+    return {::operator new(bytes, kAlignment),
+            [](void* block) { ::operator delete(block, kAlignment); }};
+  }
+  // Columns that all started on a huge page would compete for the same few cache sets.
+  static std::atomic<std::size_t> count = 0;
+  const std::size_t stagger = count++ * 67 % 1024 * kCacheLine;
+  const std::size_t size = (stagger + bytes + kHugePage - 1) / kHugePage * kHugePage;
+  constexpr std::align_val_t kAlignment{kHugePage};
+  void* memory = ::operator new(size, kAlignment);
 #if defined(__linux__)
-  if (huge) madvise(memory, size, MADV_HUGEPAGE);
+  madvise(memory, size, MADV_HUGEPAGE);
 #endif
-  return {memory, [unit](void* block) { ::operator delete(block, std::align_val_t{unit}); }};
+  return {static_cast<std::byte*>(memory) + stagger,
+          [memory](void* /*start*/) { ::operator delete(memory, kAlignment); }};
 }
 
 }  // namespace linkfit

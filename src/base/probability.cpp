@@ -66,6 +66,10 @@ double beta_cdf(double x, double a, double b) {
   return std::isnan(x + a + b) ? kNaN : math::ibeta(a, b, x, kQuiet);
 }
 
+double beta_upper_tail(double x, double a, double b) {
+  return std::isnan(x + a + b) ? kNaN : math::ibetac(a, b, x, kQuiet);
+}
+
 double log_gamma(double x) { return std::isnan(x) ? x : math::lgamma(x, kQuiet); }
 
 }  // namespace linkfit

@@ -17,6 +17,7 @@ double gamma_cdf(double x, double shape);
 double gamma_upper_tail(double x, double shape);
 double gamma_quantile(double p, double shape);
 double beta_cdf(double x, double a, double b);
+double beta_upper_tail(double x, double a, double b);
 
 double log_gamma(double x);
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
-#include <random>
 
 namespace linkfit {
 
@@ -13,12 +11,20 @@ constexpr std::uint64_t scramble(std::uint64_t bits) {
   return bits ^ (bits >> 31);
 }
 
-using Random = std::mt19937_64;
+/// SplitMix64, which costs nothing to seed.
+struct Random {
+  using result_type = std::uint64_t;
+  static constexpr result_type min() { return 0; }
+  static constexpr result_type max() { return ~result_type{0}; }
+  result_type operator()() { return scramble(state += 0x9e3779b97f4a7c15); }
 
-/// One of a seed's independent streams. Work that takes a stream for each piece of the data gives
-/// the same draws on any number of threads.
+  std::uint64_t state;
+};
+
+/// One of a seed's independent streams. Work that takes a stream for each row or draw gives the
+/// same result on any number of threads.
 inline Random random_stream(std::uint64_t seed, std::uint64_t stream) {
-  return Random(scramble(scramble(seed) + stream));
+  return {scramble(scramble(seed + 1) + stream)};
 }
 
 /// Uniform on (0, 1), ends excluded.
@@ -27,14 +33,8 @@ inline double uniform(Random& random) {
 }
 
 /// A gamma variable of scale 1.
-inline double gamma_draw(double shape, Random& random) {
-  return std::gamma_distribution<double>(shape)(random);
-}
-
-inline double poisson_draw(double mean, Random& random) {
-  constexpr double kWhole = 1e15;  // beyond this a double cannot show the variation
-  if (!(mean > 0 && mean < kWhole)) return std::round(mean);
-  return static_cast<double>(std::poisson_distribution<std::int64_t>(mean)(random));
-}
+double gamma_draw(double shape, Random& random);
+double poisson_draw(double mean, Random& random);
+double binomial_draw(double trials, double chance, Random& random);
 
 }  // namespace linkfit

@@ -2,8 +2,6 @@
 // y log(y / mu) + (1 - y) log((1 - y) / (1 - mu)).
 
 #include <cmath>
-#include <cstdint>
-#include <random>
 
 #include "base/probability.h"
 #include "base/simd.h"
@@ -31,7 +29,9 @@ HWY_INLINE Real saturated(Real y) {
 class Binomial final : public ExponentialFamily {
  public:
   explicit Binomial(const FamilyOptions& options)
-      : ExponentialFamily(options, {Support::Type::proportion, 0, 1}, Dispersion::fixed, "logit") {}
+      : ExponentialFamily(
+            usual(options, {Support::Type::proportion, 0, 1}, Dispersion::fixed, "logit"),
+            options.link) {}
 
   void terms(const Responses& rows, Predictors eta, Curvature curvature,
              const RowTerms& out) const override {
@@ -61,6 +61,10 @@ class Binomial final : public ExponentialFamily {
     });
   }
 
+  [[nodiscard]] double information_slope(std::size_t /*k*/, double eta) const override {
+    return traits().reports_observed ? -std::tanh(eta / 2) : kNaN;
+  }
+
   [[nodiscard]] double cdf(double y, const Row& row) const override {
     const double successes = std::floor((y * row.weight) + 1e-7);
     if (successes < 0) return 0;
@@ -69,8 +73,7 @@ class Binomial final : public ExponentialFamily {
   }
 
   [[nodiscard]] double draw(const Row& row, Random& random) const override {
-    std::binomial_distribution<std::int64_t> successes(std::llround(row.weight), mean(row));
-    return static_cast<double>(successes(random)) / row.weight;
+    return binomial_draw(row.weight, mean(row), random) / row.weight;
   }
 
  private:

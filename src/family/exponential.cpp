@@ -4,26 +4,20 @@
 #include <cmath>
 
 namespace linkfit {
-namespace {
 
-Family::Traits traits_of(const FamilyOptions& options, Support support,
-                         Family::Dispersion dispersion, std::string_view canonical_link) {
+Family::Traits ExponentialFamily::usual(const FamilyOptions& options, Support support,
+                                        Dispersion dispersion, std::string_view canonical_link) {
   const bool quasi = options.name.starts_with("quasi");
   const bool canonical = options.link->name() == canonical_link;
   return {.name = options.name,
           .support = support,
-          .predictors = {{.unit_free = options.link->traits().unit_free}},
-          .dispersion = quasi ? Family::Dispersion::pearson : dispersion,
+          .predictors = {options.mean()},
+          .dispersion = quasi ? Dispersion::pearson : dispersion,
           .has_likelihood = !quasi,
+          .has_deviance = true,
           .reports_observed = canonical,
           .quadratic = canonical && canonical_link == "identity"};
 }
-
-}  // namespace
-
-ExponentialFamily::ExponentialFamily(const FamilyOptions& options, Support support,
-                                     Dispersion dispersion, std::string_view canonical_link)
-    : Family(traits_of(options, support, dispersion, canonical_link), options.link) {}
 
 double interior_mean(const ResponseSummary& response, const Support& support, const Link& link) {
   const double half_a_row = 0.5 / (response.weight + 1);

@@ -18,9 +18,10 @@ class ExponentialFamily : public Family {
   }
 
  protected:
+  using Family::Family;
   /// A name that starts with "quasi" gives the quasi-likelihood version of the family.
-  ExponentialFamily(const FamilyOptions& options, Support support, Dispersion dispersion,
-                    std::string_view canonical_link);
+  static Traits usual(const FamilyOptions& options, Support support, Dispersion dispersion,
+                      std::string_view canonical_link);
   /// V(mu).
   [[nodiscard]] virtual double unit_variance(double mu) const = 0;
 };

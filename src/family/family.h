@@ -2,9 +2,11 @@
 
 // The contract between a family and the rest of the engine: a log-density of K linear predictors.
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -79,13 +81,15 @@ struct ResponseSummary {
   bool fractional_successes = false;  ///< some y times its trials is not whole
   /// Equal for two fits that saw the same responses in the same rows.
   std::uint64_t fingerprint = 0;
+  std::vector<double> class_weights{};  ///< of each class, where y is one
 
+  [[nodiscard]] bool is_yes_no() const { return least == 0 && most == 1 && !fractional; }
   [[nodiscard]] double variance() const { return sum_of_squares / weight; }
 };
 
 /// The values that a response may take.
 struct Support {
-  enum class Type : std::uint8_t { continuous, count, proportion };
+  enum class Type : std::uint8_t { continuous, count, proportion, classes };
   Type type = Type::continuous;
   double lower = -std::numeric_limits<double>::infinity();
   double upper = std::numeric_limits<double>::infinity();
@@ -98,12 +102,19 @@ struct Support {
   static Support counts() { return {.type = Type::count, .lower = 0}; }
 };
 
-/// One linear predictor of a family.
+/// One linear predictor of a family. A plain parameter is a predictor with an intercept alone.
 struct Predictor {
-  /// Which formula gives its columns. A plain parameter is a predictor with an intercept alone.
-  enum class Formula : std::uint8_t { main, constant };
-  Formula formula = Formula::main;
+  /// Which formula gives its columns, and so where its estimates are reported.
+  enum class Role : std::uint8_t { main, zero, dispersion, constant, threshold };
+  Role role = Role::main;
   bool unit_free = true;  ///< see `Link::Traits`
+  /// What it is, for a table's title ("log of theta"); or its class, or its threshold's name.
+  std::string label{};
+  /// A constant is reported as `transform` of its value under this key, such as "theta".
+  std::string key{};
+  enum class Transform : std::uint8_t { none, exp, one_plus_exp };
+  Transform transform = Transform::exp;
+  bool ignores_zeros = false;  ///< rows with y = 0 say nothing about it
 };
 
 /// Where to start from.
@@ -140,6 +151,15 @@ struct Row {
   double dispersion = 1;  ///< of a family whose `Traits::dispersion` is `pearson`
 };
 
+/// Something to predict besides the mean.
+struct Quantity {
+  std::string type;  ///< as `PredictOptions` names it
+  std::string description;
+  bool probability = false;  ///< otherwise it is positive
+  /// `argument` is a quantile's probability, or a class.
+  std::function<double(const Row&, double argument)> value;
+};
+
 class Family;
 using FamilyPtr = std::shared_ptr<const Family>;
 
@@ -155,8 +175,22 @@ class Family {
     std::vector<Predictor> predictors{};
     Dispersion dispersion = Dispersion::fixed;
     bool has_likelihood = true;
+    bool has_deviance = false;      ///< the value is minus half a deviance
     bool reports_observed = false;  ///< both curvatures are the same
     bool quadratic = false;         ///< the information doesn't depend on the coefficients
+    bool link_gives_mean = true;    ///< of the whole response, from the first predictor alone
+    bool takes_censoring = false;
+    bool ordered = false;  ///< classes, whose first threshold is minus the intercept
+    /// The response is normal given all the predictors, so the tests are t tests and the
+    /// likelihood can be restricted.
+    bool normal_errors = false;
+
+    [[nodiscard]] bool has_t_tests() const {
+      return normal_errors || dispersion == Dispersion::pearson;
+    }
+    [[nodiscard]] bool has(Predictor::Role role) const {
+      return std::ranges::count(predictors, role, &Predictor::role) > 0;
+    }
   };
 
   Family(Traits traits, LinkPtr link) : traits_(std::move(traits)), link_(std::move(link)) {}
@@ -182,9 +216,20 @@ class Family {
   /// The first predictor of a row whose mean is `mu`, and how much a row like it says about that.
   [[nodiscard]] virtual Guess guess(double mu) const { return {link_->predictor(mu), 1}; }
 
-  /// Appends the margins of a row, for the search for separation.
+  /// The derivative in predictor k of the log of the first predictor's information, for penalties
+  /// on its determinant. NaN if the family has no such penalty.
+  [[nodiscard]] virtual double information_slope(std::size_t /*k*/, double /*first_eta*/) const {
+    return std::numeric_limits<double>::quiet_NaN();
+  }
+  /// The exponential family that this is once the predictors after the first are these constants,
+  /// or null. It gives the deviance.
+  [[nodiscard]] virtual FamilyPtr given(std::span<const double> /*constants*/) const {
+    return nullptr;
+  }
+
+  /// Appends the margins of a row, for the search for separation. By default all are pinned.
   virtual void margins(double y, double second, std::span<const double> eta,
-                       std::vector<Margin>& out) const = 0;
+                       std::vector<Margin>& out) const;
   /// Moves a row's predictors to their limit along a direction; `drift` is its effect on each, and
   /// counts as zero up to `tie`.
   virtual void to_limit(std::span<const double> drift, double tie, std::span<double> eta) const;
@@ -194,6 +239,11 @@ class Family {
   /// P(Y <= y). This and `draw` need a likelihood.
   [[nodiscard]] virtual double cdf(double y, const Row& row) const = 0;
   [[nodiscard]] virtual double draw(const Row& row, Random& random) const = 0;
+  /// The functions refer to the family, which must outlive them.
+  [[nodiscard]] virtual std::vector<Quantity> quantities() const;
+
+ protected:
+  [[nodiscard]] const LinkPtr& shared_link() const { return link_; }
 
  private:
   Traits traits_;
@@ -204,6 +254,24 @@ class Family {
 struct FamilyOptions {
   std::string name;
   LinkPtr link;
+  bool dispersion_formula = false;
+  /// The dispersion must be a predictor even without a formula, as under a hurdle.
+  bool joint_dispersion = false;
+  double power = 0;                    ///< of the Tweedie variance
+  std::vector<std::string> classes{};  ///< of a response that is a class
+  FamilyPtr inner{};                   ///< for a family that wraps another
+
+  [[nodiscard]] Predictor mean() const { return {.unit_free = link->traits().unit_free}; }
+  /// The log of the parameter `key`, with the dispersion's formula if there is one.
+  [[nodiscard]] Predictor log_of(const std::string& key) const {
+    return {.role = dispersion_formula ? Predictor::Role::dispersion : Predictor::Role::constant,
+            .label = "log of " + key,
+            .key = key};
+  }
 };
+
+/// Past this distance from its usual range, a predictor's effect is too small for Newton's method
+/// to follow, and its margin is `spent`.
+inline constexpr double kSpent = 14;
 
 }  // namespace linkfit

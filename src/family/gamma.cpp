@@ -6,6 +6,7 @@
 #include "base/probability.h"
 #include "base/simd.h"
 #include "family/exponential.h"
+#include "family/joint_dispersion.h"
 #include "family/registry.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -34,7 +35,8 @@ HWY_INLINE Jet<On> peak(const Jet<On>& log_shape) {
 class Gamma final : public ExponentialFamily {
  public:
   explicit Gamma(const FamilyOptions& options)
-      : ExponentialFamily(options, Support::positive(), Dispersion::pearson, "inverse") {}
+      : ExponentialFamily(usual(options, Support::positive(), Dispersion::pearson, "inverse"),
+                          options.link) {}
 
   void terms(const Responses& rows, Predictors eta, Curvature curvature,
              const RowTerms& out) const override {
@@ -72,9 +74,42 @@ class Gamma final : public ExponentialFamily {
   [[nodiscard]] double unit_variance(double mu) const override { return mu * mu; }
 };
 
+/// The second predictor is the log of the dispersion.
+class JointGamma final : public JointDispersion {
+ public:
+  explicit JointGamma(const FamilyOptions& options)
+      : JointDispersion(std::make_shared<Gamma>(options), options, "phi", 1, false) {}
+
+  void terms(const Responses& rows, Predictors eta, Curvature curvature,
+             const RowTerms& out) const override {
+    Curves log_means;
+    link().log_mean(rows.count, eta[0], log_means);
+    write_terms(rows.unweighted(), out, [&](std::size_t i) {
+      const auto log_mu = load(log_means, i);
+      auto log_shape = -bounded(variable<1>(load(eta[1] + i)));
+      if (rows.weight != nullptr) log_shape = log_shape + log(load(rows.weight + i));
+      const auto shape = exp(log_shape);
+      const auto height = peak(log_shape);
+      auto term = (shape * fit_of(load(rows.y + i), log_mu)) + height;
+      if (curvature == Curvature::reported) {
+        term.dd[0][0] = -shape.value * square(log_mu.d[0]);
+        term.dd[1][0] = 0.0;
+        term.dd[1][1] = height.dd[1][1] + height.d[1];  // since the score has mean zero
+      }
+      return term;
+    });
+  }
+
+  [[nodiscard]] Taylor constant(const Responses& rows, double /*log_dispersion*/) const override {
+    return sum_over(rows, [&](std::size_t i) { return Jet<1>(-log(load(rows.y + i))); });
+  }
+};
+
 }  // namespace
 
 FamilyPtr make_gamma_for_target(const FamilyOptions& options) {
+  if (options.dispersion_formula || options.joint_dispersion)
+    return std::make_shared<JointGamma>(options);
   return std::make_shared<Gamma>(options);
 }
 

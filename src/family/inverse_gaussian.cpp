@@ -21,7 +21,9 @@ namespace {
 class InverseGaussian final : public ExponentialFamily {
  public:
   explicit InverseGaussian(const FamilyOptions& options)
-      : ExponentialFamily(options, Support::positive(), Dispersion::pearson, "inverse-squared") {}
+      : ExponentialFamily(
+            usual(options, Support::positive(), Dispersion::pearson, "inverse-squared"),
+            options.link) {}
 
   void terms(const Responses& rows, Predictors eta, Curvature curvature,
              const RowTerms& out) const override {

@@ -61,6 +61,22 @@ HWY_INLINE Taylor sum_over(const Responses& rows, Term term) {
   return {sum_of_lanes(sum.value), sum_of_lanes(sum.d[0]), sum_of_lanes(sum.dd[0][0])};
 }
 
+/// The constant of a family of counts.
+HWY_INLINE Taylor poisson_peaks(const Responses& rows) {
+  return sum_over(rows, [&](std::size_t i) {
+    return Jet<1>(load_or_one(rows.weight, i) * poisson_peak(load(rows.y + i)));
+  });
+}
+
+/// A log of a parameter, held where its exponential and that one's square stay in range. The
+/// density is at its limit long before.
+template <unsigned On>
+HWY_INLINE Jet<On> bounded(Jet<On> logarithm) {
+  constexpr double kBound = 300;
+  logarithm.value = max(min(logarithm.value, kBound), -kBound);
+  return logarithm;
+}
+
 /// log sqrt(w / (2 pi phi)): how the peak of a density with variance phi V(mu) / w depends on both.
 HWY_INLINE Jet<1> peak_height(const Responses& rows, std::size_t i, double log_dispersion) {
   const Real log_weight = rows.weight != nullptr ? log(load(rows.weight + i)) : Real(0.0);

@@ -31,7 +31,8 @@ HWY_INLINE Real half_deviance(Real y, Real mu, Real log_mu) {
 class Poisson final : public ExponentialFamily {
  public:
   explicit Poisson(const FamilyOptions& options)
-      : ExponentialFamily(options, Support::counts(), Dispersion::fixed, "log") {}
+      : ExponentialFamily(usual(options, Support::counts(), Dispersion::fixed, "log"),
+                          options.link) {}
 
   void terms(const Responses& rows, Predictors eta, Curvature curvature,
              const RowTerms& out) const override {
@@ -48,9 +49,11 @@ class Poisson final : public ExponentialFamily {
   }
 
   [[nodiscard]] Taylor constant(const Responses& rows, double /*log_dispersion*/) const override {
-    return sum_over(rows, [&](std::size_t i) {
-      return Jet<1>(load_or_one(rows.weight, i) * poisson_peak(load(rows.y + i)));
-    });
+    return poisson_peaks(rows);
+  }
+
+  [[nodiscard]] double information_slope(std::size_t /*k*/, double /*eta*/) const override {
+    return traits().reports_observed ? 1 : kNaN;
   }
 
   [[nodiscard]] double cdf(double y, const Row& row) const override {

@@ -16,6 +16,7 @@
 #include <array>
 #include <cstddef>
 #include <limits>
+#include <numbers>
 
 HWY_BEFORE_NAMESPACE();
 namespace linkfit::HWY_NAMESPACE {
@@ -76,20 +77,63 @@ HWY_INLINE Real sqrt(Real x) { return hn::Sqrt(x.lanes); }
 HWY_INLINE Real atan(Real x) { return hn::Atan(Doubles{}, x.lanes); }
 HWY_INLINE Real square(Real x) { return x * x; }
 
-// Highway's functions leave the ends of their range undefined. These give the infinities and NaN
-// of <cmath>, by which a step out of a model's domain is known.
-
-constexpr double kLargestExponent = 706;
-
-HWY_INLINE Real exp_of_negative(Real x) { return hn::Exp(Doubles{}, max(x, -800.0).lanes); }
-
-HWY_INLINE Real exp(Real x) {
-  return select(x <= kLargestExponent, exp_of_negative(min(x, kLargestExponent)), x * kInfinity);
+/// Coefficients run from the highest power down. Even and odd powers are summed apart, which halves
+/// the chain of dependent operations.
+template <std::size_t N>
+HWY_INLINE Real polynomial(Real x, const std::array<double, N>& coefficients) {
+  const Real squared = square(x);
+  Real sums[2] = {coefficients[0], coefficients[1]};
+#pragma GCC unroll 32
+  for (std::size_t i = 2; i < N; ++i) sums[i % 2] = mul_add(sums[i % 2], squared, coefficients[i]);
+  return mul_add(sums[N % 2], x, sums[(N + 1) % 2]);
 }
 
+// The functions below give the infinities and NaN of <cmath>, by which a step out of a model's
+// domain is known. Highway's leave the ends of their range undefined.
+
+constexpr double kLargestExponent = 708;
+
+/// e^x = power (1 + excess), with `power` a power of two, for |x| <= `kLargestExponent`. One
+/// reduction serves exp and expm1, in half the operations of Highway's.
+struct Exponential {
+  Real power;
+  Real excess;
+};
+
+HWY_INLINE Exponential exponential(Real x) {
+  // The Chebyshev interpolant of (e^r - 1 - r) / r^2 for |r| <= log(2) / 2, within 2e-18 of it.
+  constexpr std::array kSeries{2.0914686968086876e-09,
+                               2.5105217004720745e-08,
+                               2.75572736431103e-07,
+                               2.7557255400206422e-06,
+                               2.4801587325547743e-05,
+                               0.00019841269874820627,
+                               0.0013888888888883748,
+                               0.008333333333326136,
+                               0.04166666666666667,
+                               0.1666666666666667,
+                               0.5};
+  constexpr double kRounder = 0x1.8p52 + 1023;  // leaves the biased exponent in the low bits
+  const Real shifted = mul_add(x, std::numbers::log2e, kRounder);
+  const Real k = shifted - kRounder;
+  const Real r = mul_add(k, -1.90821492927058770002e-10, mul_add(k, -0.693147180369123816490, x));
+  const auto bits = hn::BitCast(hn::RebindToUnsigned<Doubles>{}, shifted.lanes);
+  return {hn::BitCast(Doubles{}, hn::ShiftLeft<52>(bits)),
+          mul_add(square(r), polynomial(r, kSeries), r)};
+}
+
+/// For x that is at most `kLargestExponent`.
+HWY_INLINE Real exp_of_negative(Real x) {
+  const auto [power, excess] = exponential(x);
+  return select(x < -kLargestExponent, 0.0, mul_add(power, excess, power));
+}
+
+HWY_INLINE Real exp(Real x) { return select(x > kLargestExponent, kInfinity, exp_of_negative(x)); }
+
 HWY_INLINE Real expm1(Real x) {
-  const Real inside = max(min(x, kLargestExponent), -40.0);
-  return select(x <= kLargestExponent, hn::Expm1(Doubles{}, inside.lanes), x * kInfinity);
+  const auto [power, excess] = exponential(x);
+  const Real inside = select(x < -kLargestExponent, -1.0, mul_add(power, excess, power - 1.0));
+  return select(x > kLargestExponent, kInfinity, inside);
 }
 
 HWY_INLINE Real log_of_positive(Real x) { return hn::Log(Doubles{}, x.lanes); }
@@ -103,15 +147,6 @@ HWY_INLINE Real log(Real x) {
 HWY_INLINE Real log1p(Real x) {
   const Real sum = 1.0 + x;
   return log(sum) + select(abs(x) < 1.0, (x - (sum - 1.0)) / sum, 0.0);
-}
-
-/// Coefficients run from the highest power down.
-template <std::size_t N>
-HWY_INLINE Real polynomial(Real x, const std::array<double, N>& coefficients) {
-  Real sum = coefficients[0];
-#pragma GCC unroll 32
-  for (std::size_t i = 1; i < N; ++i) sum = mul_add(sum, x, coefficients[i]);
-  return sum;
 }
 
 }  // namespace linkfit::HWY_NAMESPACE

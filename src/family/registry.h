@@ -12,7 +12,16 @@ struct FamilyEntry {
   FamilyPtr (*make)(const FamilyOptions&);
   std::string_view default_link;
   /// Which links suit the family's mean.
-  enum class Links : std::uint8_t { any, unbounded } links;
+  enum class Links : std::uint8_t { any, unbounded, probability, only_default } links;
+  /// What else it takes, as a sum of these.
+  enum Takes : std::uint8_t {
+    kZeroInflation = 1,
+    kHurdle = 2,
+    kDispersion = 4,
+    kPower = 8,
+    kClasses = 16
+  };
+  unsigned takes = 0;
 };
 
 std::span<const FamilyEntry> registered_families();
@@ -20,8 +29,11 @@ std::span<const FamilyEntry> registered_families();
 /// Whether the family takes that link.
 bool suits(const FamilyEntry& family, const Link& link);
 
-/// The family that a spec asks for.
-FamilyPtr make_family(const Spec& spec);
+/// The entry that a spec names. Refuses options that the family doesn't take.
+FamilyEntry family_entry(const Spec& spec);
+
+/// The family that a spec asks for. A power that is to be estimated must have been set.
+FamilyPtr make_family(const Spec& spec, const std::vector<std::string>& classes = {});
 
 }  // namespace linkfit
 

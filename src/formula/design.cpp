@@ -165,11 +165,15 @@ Frames streamed_frames(Reading reading, const Source& source, Workers& workers) 
   });
 }
 
-/// Which inputs prediction reads.
-std::vector<bool> predictive_inputs(const Plan& plan) {
+bool is_read(const Variable& variable, Design::Use use) {
+  const bool gives_trials = variable.role == Role::count || variable.role == Role::weights;
+  return variable.predicts() || (use == Design::Use::simulation && gives_trials);
+}
+
+std::vector<bool> inputs_read(const Plan& plan, Design::Use use) {
   std::vector<bool> needed(plan.inputs.size());
   for (const Variable& variable : plan.variables) {
-    if (!variable.predicts()) continue;
+    if (!is_read(variable, use)) continue;
     for (const int input : inputs_of(variable.expression)) needed[input] = true;
   }
   return needed;
@@ -230,8 +234,8 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
 
 const Layout& Design::layout() const { return state_->layout; }
 
-std::vector<Field> Design::inputs() const {
-  const std::vector<bool> needed = predictive_inputs(*state_);
+std::vector<Field> Design::inputs(Use use) const {
+  const std::vector<bool> needed = inputs_read(*state_, use);
   std::vector<Field> fields;
   for (std::size_t index = 0; index < needed.size(); ++index) {
     const Input& input = state_->inputs[index];
@@ -240,9 +244,9 @@ std::vector<Field> Design::inputs() const {
   return fields;
 }
 
-Frames Design::apply(const Source& source, Workers& workers) const {
+Frames Design::apply(const Source& source, Workers& workers, Use use) const {
   const FieldIndex index(source.fields());
-  const std::vector<bool> needed = predictive_inputs(*state_);
+  const std::vector<bool> needed = inputs_read(*state_, use);
   Reading reading{state_, std::vector<int>(needed.size(), -1), {}, false};
   for (std::size_t i = 0; i < needed.size(); ++i) {
     if (!needed[i]) continue;
@@ -256,7 +260,7 @@ Frames Design::apply(const Source& source, Workers& workers) const {
     }
   }
   for (const Variable& variable : state_->variables) {
-    reading.care.push_back(variable.predicts() ? Care::check : Care::skip);
+    reading.care.push_back(is_read(variable, use) ? Care::check : Care::skip);
   }
   if (source.resident() == nullptr) return streamed_frames(std::move(reading), source, workers);
   std::vector<Frame> all;

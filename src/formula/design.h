@@ -24,6 +24,7 @@ struct DesignSpec {
   std::string offset{};    ///< joins the main formula's offsets
   std::string exposure{};  ///< so does its log
   std::string where{};
+  bool response_is_class = false;  ///< also if it is a number
 };
 
 /// The rows of a source as frames. Those of a resident source are evaluated once and kept; any
@@ -66,11 +67,14 @@ class Design {
 
   [[nodiscard]] const Layout& layout() const;
 
-  /// The fields that `apply` needs: those of the right-hand sides and the offsets.
-  [[nodiscard]] std::vector<Field> inputs() const;
-  /// Frames of new data for prediction, with the same indices as those of the fit. The response
-  /// and the weights are not read, and rows with a missing value are left out.
-  [[nodiscard]] Frames apply(const Source& source, Workers& workers) const;
+  /// What new data must have: the right-hand sides and the offsets; for simulation, also the
+  /// weights and the counts of `cbind`, which give the trials.
+  enum class Use : std::uint8_t { prediction, simulation };
+  [[nodiscard]] std::vector<Field> inputs(Use use = Use::prediction) const;
+  /// Frames of new data, with the same indices as those of the fit. Nothing else is read, and rows
+  /// with a missing value are left out.
+  [[nodiscard]] Frames apply(const Source& source, Workers& workers,
+                             Use use = Use::prediction) const;
 
   [[nodiscard]] nlohmann::json to_json() const;
   static Design from_json(const nlohmann::json& saved);

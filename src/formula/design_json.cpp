@@ -98,6 +98,7 @@ void load(Plan& plan, const json& saved) {
   for (const auto& [key, option] : kOptions) {
     if (saved.contains(key)) plan.spec.*option = text_of(member(saved, key), key);
   }
+  plan.spec.response_is_class = saved.contains("response_is_class");
   if (saved.contains("dot")) plan.dot = texts_at(saved, "dot");
   const std::vector<Field> fields = fields_of(saved);
   recompile_plan(plan, FieldIndex(fields));
@@ -123,6 +124,7 @@ json Design::to_json() const {
   for (const auto& [key, option] : kOptions) {
     if (!(plan.spec.*option).empty()) saved[key] = plan.spec.*option;
   }
+  if (plan.spec.response_is_class) saved["response_is_class"] = true;
   if (!plan.dot.empty()) saved["dot"] = plan.dot;
   saved["columns"] = json::object();
   for (const Input& input : plan.inputs) {

@@ -65,7 +65,8 @@ struct ResponseLayout {
     survival,  ///< `Surv(first, second)`, where `second` is 1 for an event and 0 if censored
   };
   Form form = Form::none;
-  std::string name;  ///< the left-hand side as R prints it
+  std::string name;           ///< the left-hand side as R prints it
+  bool alphabetical = false;  ///< a factor whose levels nobody put in order
   int first = -1;
   int second = -1;
   int weights = -1;

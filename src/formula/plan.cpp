@@ -145,6 +145,11 @@ class Planner {
                                             : add("event", Role::event, {.values = {1}});
     } else {
       Expression expression = variable(left, false);
+      response.alphabetical = expression.op == Op::input && expression.kind == Kind::text &&
+                              !expression.declared_factor && expression.references.empty() &&
+                              !plan_.inputs[expression.input].ordered;
+      if (plan_.spec.response_is_class && expression.kind == Kind::number)
+        expression.declared_factor = true;
       response.form = expression.is_factor() ? Shape::factor : Shape::number;
       response.first = add(response.name, Role::response, std::move(expression));
     }

@@ -6,6 +6,8 @@
 #include <limits>
 #include <type_traits>
 
+#include "base/simd.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "formula/scans.cpp"
 #include <hwy/foreach_target.h>  // before highway.h

@@ -1,14 +1,18 @@
 #include "model/estimates.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "base/probability.h"
 
 namespace linkfit {
 namespace {
 
+using Role = Predictor::Role;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// Wald estimates and tests for linear functions of the model's coefficients.
@@ -44,18 +48,74 @@ class Wald {
   double df_;
 };
 
+void add_parameter(const Predictor& predictor, const Coefficient& fitted, Estimates& estimates) {
+  double value = fitted.estimate;
+  double error = fitted.std_error;
+  if (predictor.transform != Predictor::Transform::none) {
+    value = std::exp(value);
+    error *= value;
+  }
+  if (predictor.transform == Predictor::Transform::one_plus_exp) value += 1;
+  estimates.extras.push_back({predictor.key, value});
+  estimates.extras.push_back({predictor.key + "_std_error", error});
+}
+
+void add_coefficients(const Problem& problem, Wald wald, Estimates& estimates) {
+  const Family::Traits& traits = problem.family.traits();
+  const bool by_class = traits.support.type == Support::Type::classes && !traits.ordered;
+  estimates.coefficients.reserve(problem.shape.predictors[0].size());
+  for (std::size_t k = 0; k < traits.predictors.size(); ++k) {
+    const Predictor& predictor = traits.predictors[k];
+    const Shape::Part& part = problem.shape.predictors[k];
+    int column = part.first;
+    if (traits.ordered) {
+      const SparseVector threshold =
+          k == 0 ? SparseVector{{0, -1}} : SparseVector{{0, -1}, {column, 1}};
+      estimates.thresholds.push_back(wald.of(predictor.label, threshold));
+      ++column;
+    }
+    for (; column < part.first + part.size(); ++column) {
+      Coefficient fitted = wald.of(problem.shape.name_of(column), {{column, 1}});
+      if (by_class) fitted.level = predictor.label;
+      if (predictor.role == Role::constant) {
+        add_parameter(predictor, fitted, estimates);
+      } else if (predictor.role == Role::main) {
+        estimates.coefficients.push_back(std::move(fitted));
+      } else {
+        (predictor.role == Role::zero ? estimates.zero_coefficients
+                                      : estimates.dispersion_coefficients)
+            .push_back(std::move(fitted));
+      }
+    }
+  }
+}
+
 double deviance_of(double value) { return value > 0 ? 0 : (-2 * value) + 0.0; }
 
-/// The null model keeps the offset, and the intercept if there is one.
-void add_deviances(const Problem& problem, const Maximum& maximum, Estimates& estimates) {
-  const bool intercept = problem.shape.predictors[0].layout->intercept;
-  std::vector<bool> in_null(problem.shape.size());
-  if (intercept) in_null[0] = true;
-  estimates.deviance = deviance_of(maximum.sums.value);
-  estimates.null_deviance = in_null == maximum.identified
-                                ? estimates.deviance
-                                : deviance_of(greatest_value(problem, in_null));
-  estimates.df_null = estimates.nobs - (intercept ? 1 : 0);
+/// The null model keeps the offset, and the intercepts if there are any.
+std::vector<bool> null_columns(const Shape& shape) {
+  std::vector<bool> in_null(shape.size());
+  for (const Shape::Part& part : shape.predictors) {
+    if (part.layout->intercept) in_null[part.first] = true;
+  }
+  return in_null;
+}
+
+/// The family that gives a deviance once the plain parameters are at their estimates.
+FamilyPtr family_given_parameters(const Problem& problem, const Maximum& maximum) {
+  const Family& family = problem.family;
+  if (family.size() == 1) return nullptr;
+  const Basis& basis = *maximum.point.basis;
+  const Vector scaled = basis.scaled_from_solver(maximum.point.coefficients);
+  const Vector drift = to_dense(basis.limit, scaled.size());
+  std::vector<double> constants;
+  for (std::size_t k = 1; k < family.size(); ++k) {
+    if (family.traits().predictors[k].role != Role::constant) return nullptr;
+    const int column = problem.shape.predictors[k].first;
+    constants.push_back(std::abs(drift[column]) > basis.tie ? drift[column] * kInfinity
+                                                            : scaled[column]);
+  }
+  return family.given(constants);
 }
 
 void add_linear_model(Estimates& estimates) {
@@ -72,36 +132,95 @@ void add_linear_model(Estimates& estimates) {
 
 }  // namespace
 
-Estimates estimates_of(const Problem& problem, Maximum& maximum) {
+Deviances deviances_at(const Problem& problem, const Point& point) {
+  const int size = problem.shape.size();
+  const Basis& whole = *point.basis;
+  auto basis = std::make_shared<Basis>(Basis{whole.centre.head(size), whole.scale.head(size)});
+  basis->use(problem.shape, std::vector<bool>(size, true));
+  basis->limit = whole.limit;
+  std::erase_if(basis->limit, [&](const Entry& entry) { return entry.index >= size; });
+  basis->tie = whole.tie;
+  const Vector solver = basis->solver_from_scaled(whole.scaled_from_solver(point.coefficients));
+  return {
+      deviance_of(
+          problem.data.evaluate({.ask = Ask::value, .basis = basis, .coefficients = solver}).value),
+      deviance_of(greatest_value(problem, null_columns(problem.shape)))};
+}
+
+Estimates estimates_of(const Problem& problem, Maximum& maximum, const FitContext& context) {
   const Shape& shape = problem.shape;
   const Family::Traits& traits = problem.family.traits();
   const bool scaled = traits.dispersion == Family::Dispersion::pearson;
-  const auto rank = static_cast<double>(std::ranges::count(maximum.identified, true));
+  const auto rank_of = [&](int columns) {
+    return static_cast<double>(
+        std::count(maximum.identified.begin(), maximum.identified.begin() + columns, true));
+  };
+  const double rank = rank_of(shape.size());
+  const double mean_rank = rank_of(shape.predictors[0].size());
+  const FamilyPtr given = family_given_parameters(problem, maximum);
 
   Estimates estimates;
   estimates.nobs = problem.response.count;
   estimates.iterations = maximum.iterations;
-  estimates.df_residual = estimates.nobs - rank;
-  add_deviances(problem, maximum, estimates);
+  estimates.df_residual = estimates.nobs - (given || traits.normal_errors ? mean_rank : rank);
+
+  // Firth's penalty only finds the estimates. The restricted likelihood is reported as such.
+  double value = maximum.sums.value;
+  if (problem.penalty > 0)
+    value = Probe{maximum.point}.evaluate(problem, {.ask = Ask::value}).value;
+  if (problem.penalty < 0) value += mean_rank * std::log(2 * std::numbers::pi) / 2;
+
+  if (traits.has_deviance) {
+    const std::vector<bool> in_null = null_columns(shape);
+    const bool is_null = in_null == maximum.identified && problem.penalty == 0;
+    const Problem plain{problem.data, shape, problem.family, problem.response, problem.rows};
+    estimates.deviance = deviance_of(value);
+    estimates.null_deviance =
+        is_null ? estimates.deviance : deviance_of(greatest_value(plain, in_null));
+    estimates.df_null = estimates.nobs - static_cast<double>(std::ranges::count(in_null, true));
+    value = -estimates.deviance / 2;
+  } else if (given) {
+    const Deviances deviances = context.deviances_as(*given);
+    estimates.deviance = deviances.fitted;
+    estimates.null_deviance = deviances.null;
+    estimates.df_null = estimates.nobs - (shape.predictors[0].layout->intercept ? 1 : 0);
+  }
+
   estimates.dispersion = 1;
   if (scaled) {
     const double pearson = traits.quadratic ? estimates.deviance : maximum.sums.pearson;
     estimates.dispersion = estimates.df_residual > 0 ? pearson / estimates.df_residual : kUndefined;
   }
   if (traits.has_likelihood) {
-    const double parameters = rank + (scaled ? 1 : 0);
-    estimates.log_lik = log_likelihood(problem, -estimates.deviance / 2);
+    const double parameters = rank + (scaled ? 1 : 0) + (context.power_estimated ? 1 : 0);
+    estimates.log_lik = log_likelihood(problem, value);
     estimates.aic = (2 * parameters) - (2 * estimates.log_lik);
     estimates.bic = (std::log(estimates.nobs) * parameters) - (2 * estimates.log_lik);
   }
   if (traits.quadratic) add_linear_model(estimates);
+  if (!std::isnan(context.power)) estimates.extras.push_back({"power", context.power});
 
-  Wald wald(shape, maximum, estimates.dispersion, scaled ? estimates.df_residual : kInfinity);
-  estimates.coefficients.reserve(shape.size());
-  for (int column = 0; column < shape.size(); ++column) {
-    estimates.coefficients.push_back(wald.of(shape.name_of(column), {{column, 1}}));
-  }
+  // Maximum likelihood makes normal variances too small by the share of rows that the mean uses up.
+  if (traits.normal_errors && problem.penalty == 0)
+    maximum.inflate(estimates.nobs / estimates.df_residual);
+  add_coefficients(problem,
+                   Wald(shape, maximum, estimates.dispersion,
+                        traits.has_t_tests() ? estimates.df_residual : kInfinity),
+                   estimates);
   return estimates;
+}
+
+std::string column_title(const Shape& shape, const Family& family, int column) {
+  const Family::Traits& traits = family.traits();
+  const int k = shape.predictor_of(column);
+  const Predictor& predictor = traits.predictors[k];
+  const std::string& name = shape.name_of(column);
+  if (traits.ordered)
+    return column == shape.predictors[k].first ? "the threshold " + predictor.label : name;
+  if (predictor.role == Role::constant) return predictor.key;
+  if (predictor.role == Role::zero) return name + " (zeros)";
+  if (predictor.role == Role::dispersion) return name + " (dispersion)";
+  return predictor.label.empty() ? name : fmt::format("{} (class {})", name, predictor.label);
 }
 
 }  // namespace linkfit

@@ -1,3 +1,6 @@
+#include <boost/math/tools/minima.hpp>
+#include <cmath>
+
 #include "base/errors.h"
 #include "family/registry.h"
 #include "model/estimates.h"
@@ -11,54 +14,128 @@ namespace linkfit {
 namespace {
 
 DesignSpec design_spec(const Spec& spec) {
-  return {{spec.formula}, spec.weights, spec.freq, spec.offset, spec.exposure, spec.where};
+  DesignSpec text{{spec.formula},
+                  spec.weights,
+                  spec.freq,
+                  spec.offset,
+                  spec.exposure,
+                  spec.where,
+                  (family_entry(spec).takes & FamilyEntry::kClasses) != 0};
+  for (const std::string* formula : {&spec.zero_inflated, &spec.hurdle, &spec.dispersion}) {
+    if (!formula->empty()) text.formulas.push_back(*formula);
+  }
+  return text;
 }
 
-Model fit_design(const Spec& spec, const FamilyPtr& family, const LearntDesign& learnt,
-                 Workers& workers) {
-  auto state = std::make_shared<ModelState>(spec, learnt.design, family);
-  const Layout& layout = state->design.layout();
-  const ResponseCoding coding = code_response(spec, layout, *family);
-  Pass pass(learnt.frames, state->shape, *family, coding.value_of_level, workers);
-  const ResponseSummary response = pass.evaluate({.ask = Ask::response}).response;
-  check_support(layout, *family, response);
+/// The share of log|X'WX| that the spec adds to the likelihood.
+double penalty_of(const Spec& spec, const Family& family) {
+  const Family::Traits& traits = family.traits();
+  const bool has_penalty = !std::isnan(family.information_slope(0, 0));
+  if (spec.firth) {
+    if (has_penalty && traits.has_likelihood && !traits.normal_errors) return 0.5;
+    refuse(
+        "--firth is for binomial with the logit link and poisson with the log link. Leave it out, "
+        "or use one of those.");
+  }
+  if (!traits.normal_errors || spec.ml) return 0;
+  if (!has_penalty) refuse("REML needs the identity link. Add --ml.");
+  return -0.5;
+}
 
-  const Problem problem{pass, state->shape, *family, response,
-                        static_cast<double>(learnt.rows.kept)};
-  Maximum maximum = maximise(problem);
-  state->estimates = estimates_of(problem, maximum);
-  state->estimates.notes = notes_on(spec, problem, maximum, learnt.rows, state->estimates);
+/// Each predictor's columns are limited by the design; this limits them all together.
+void check_size(const Shape& shape) {
+  constexpr std::size_t kMostDense = 10'000;
+  const auto in_block = std::ranges::count(shape.group_of_column, shape.diagonal_group);
+  const auto dense = static_cast<std::size_t>(shape.size() - in_block);
+  if (dense > kMostDense) {
+    refuse(
+        "The model's {} predictors have {} columns outside their largest factor, and the limit is "
+        "{}. Use fewer terms, levels or classes.",
+        shape.predictors.size(), dense, kMostDense);
+  }
+}
+
+/// The rows, as one family sees them.
+struct View {
+  View(const Spec& spec, const LearntDesign& learnt, const Shape& shape, const Family& family,
+       Workers& workers)
+      : coding(code_response(spec, *shape.layout, family)),
+        pass(learnt.frames, shape, family, coding.value_of_level, workers),
+        response(pass.evaluate({.ask = Ask::response}).response),
+        problem{pass, shape, family, response, static_cast<double>(learnt.rows.kept)} {
+    check_support(*shape.layout, family, response);
+  }
+
+  ResponseCoding coding;
+  Pass pass;
+  ResponseSummary response;
+  Problem problem;
+};
+
+/// The power enters no predictor's score simply, so its likelihood is profiled.
+double best_power(const Spec& spec, const LearntDesign& learnt, Workers& workers) {
+  constexpr int kBits = 22;
+  const auto loss = [&](double power) {
+    const FamilyPtr family = family_for(spec, learnt.design.layout(), power);
+    const Shape shape(learnt.design.layout(), *family);
+    const View view(spec, learnt, shape, *family, workers);
+    const double value = greatest_value(view.problem, std::vector<bool>(shape.size(), true));
+    const double log_lik = log_likelihood(view.problem, value);
+    if (!std::isfinite(log_lik))
+      throw FitError("The power cannot be estimated from these data. Give it with --power.");
+    return -log_lik;
+  };
+  return boost::math::tools::brent_find_minima(loss, kLeastPower, kMostPower, kBits).first;
+}
+
+Model fit_design(const Spec& spec, const LearntDesign& learnt, Workers& workers) {
+  const Layout& layout = learnt.design.layout();
+  const bool profiled = (family_entry(spec).takes & FamilyEntry::kPower) != 0 && !spec.power;
+  const double power =
+      profiled ? best_power(spec, learnt, workers) : spec.power.value_or(kUndefined);
+  auto state = std::make_shared<ModelState>(spec, learnt.design, family_for(spec, layout, power));
+  const Family& family = *state->family;
+  check_size(state->shape);
+  View view(spec, learnt, state->shape, family, workers);
+  view.problem.penalty = penalty_of(spec, family);
+  Maximum maximum = maximise(view.problem);
+
+  const auto deviances_as = [&](const Family& other) {
+    const Shape shape(layout, other);
+    const View own(spec, learnt, shape, other, workers);
+    return deviances_at(own.problem, maximum.point);
+  };
+  state->estimates = estimates_of(view.problem, maximum, {power, profiled, std::ref(deviances_as)});
+  state->estimates.notes = notes_on(spec, view.problem, maximum, learnt.rows, state->estimates);
   state->basis = std::move(maximum.point.basis);
   state->coefficients = std::move(maximum.point.coefficients);
   state->factor = std::move(maximum.factor);
   state->covariance = std::move(maximum.covariance);
   state->unestimable = generic_sum(maximum.aliases);
-  state->success = coding.success;
-  state->fingerprint = response.fingerprint;
+  state->power = power;
+  state->success = view.coding.success;
+  state->fingerprint = view.response.fingerprint;
   return Model(std::move(state));
 }
 
 }  // namespace
 
 Model fit(const Spec& spec, const Source& data, const Control& control) {
-  const FamilyPtr family = make_family(spec);
   const DesignSpec text = design_spec(spec);
   Workers workers(control.threads);
   {
     const LearntDesign learnt = Design::learn(text, data, Design::Check::on_trust, workers);
     try {
-      return fit_design(spec, family, learnt, workers);
+      return fit_design(spec, learnt, workers);
     } catch (const Error&) {
       // The cause may be a missing value that was not looked for.
       if (!learnt.rows.unchecked) throw;
     }
   }
-  return fit_design(spec, family, Design::learn(text, data, Design::Check::always, workers),
-                    workers);
+  return fit_design(spec, Design::learn(text, data, Design::Check::always, workers), workers);
 }
 
 std::vector<std::string> columns_used(const Spec& spec, const std::vector<std::string>& available) {
-  make_family(spec);  // a slip in the options shows before a large file is read
   return columns_used(design_spec(spec), available);
 }
 

@@ -4,13 +4,28 @@
 
 #include "base/errors.h"
 #include "base/probability.h"
+#include "family/registry.h"
 #include "model/state.h"
 
 namespace linkfit {
 
 double ModelState::test_df() const {
-  const bool estimated = family->traits().dispersion == Family::Dispersion::pearson;
-  return estimated ? estimates.df_residual : std::numeric_limits<double>::infinity();
+  return family->traits().has_t_tests() ? estimates.df_residual
+                                        : std::numeric_limits<double>::infinity();
+}
+
+FamilyPtr family_for(Spec spec, const Layout& layout, double power) {
+  const FamilyEntry entry = family_entry(spec);
+  const ResponseLayout& response = layout.response;
+  if ((entry.takes & FamilyEntry::kPower) != 0 && !spec.power) spec.power = power;
+  if ((entry.takes & FamilyEntry::kClasses) == 0) return make_family(spec);
+  if (response.form != ResponseLayout::Form::factor) {
+    refuse(
+        "The {} family takes one column of classes, not {}. Give a row for each class, with its "
+        "count in --freq.",
+        entry.name, response.name);
+  }
+  return make_family(spec, layout.levels[response.first]);
 }
 
 double interval_multiple(double level, double df) {
@@ -23,6 +38,9 @@ double interval_multiple(double level, double df) {
 const Spec& Model::spec() const { return state_->spec; }
 const Estimates& Model::estimates() const { return state_->estimates; }
 std::vector<Field> Model::inputs() const { return state_->design.inputs(); }
+std::vector<Field> Model::simulation_inputs() const {
+  return state_->design.inputs(Design::Use::simulation);
+}
 std::string_view version() { return LINKFIT_VERSION; }
 
 }  // namespace linkfit

@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "base/probability.h"
+#include "model/estimates.h"
 
 namespace linkfit {
 namespace {
@@ -26,13 +27,17 @@ void on_rows(const RowCounts& rows, Notes& notes) {
 
 void on_columns(const Problem& problem, Maximum& maximum, Notes& notes) {
   const Shape& shape = problem.shape;
+  const Family& family = problem.family;
   std::vector<std::string> aliased;
   std::vector<std::string> running;
+  std::vector<std::string> at_edge;
   for (int column = 0; column < shape.size(); ++column) {
+    const Predictor::Role role = family.traits().predictors[shape.predictor_of(column)].role;
     if (!maximum.identified[column]) {
-      aliased.push_back(shape.name_of(column));
+      aliased.push_back(column_title(shape, family, column));
     } else if (maximum.separation && maximum.separation->fate_of({{column, 1}}) != 0) {
-      running.push_back(shape.name_of(column));
+      const bool spread = role == Predictor::Role::constant || role == Predictor::Role::dispersion;
+      (spread ? at_edge : running).push_back(column_title(shape, family, column));
     }
   }
   if (!aliased.empty()) {
@@ -43,13 +48,34 @@ void on_columns(const Problem& problem, Maximum& maximum, Notes& notes) {
               aliased.size() == 1 ? "it" : "them");
   }
   if (!running.empty()) {
+    const bool firth =
+        !std::isnan(family.information_slope(0, 0)) && family.traits().has_likelihood;
+    const bool zeros = family.traits().has(Predictor::Role::zero);
     notes.add(
         "separation",
-        "Some rows are predicted perfectly, so no finite estimate exists for {}. The other "
-        "estimates and the deviance are those of the limit. Merge the levels concerned or drop "
-        "the term.",
-        list_of(running, 40));
+        "Some rows are predicted perfectly{}, so no finite estimate exists for {}. The other "
+        "estimates and the likelihood are those of the limit. Merge the levels concerned{} drop "
+        "the term{}.",
+        zeros ? ", or need no extra zeros" : "", list_of(running, 40), firth ? "," : " or",
+        firth ? ", or use --firth for finite estimates" : "");
   }
+  if (!at_edge.empty()) {
+    notes.add("boundary", "The likelihood is greatest at a limit of {}.{}", list_of(at_edge),
+              family.traits().support.type == Support::Type::count
+                  ? " There the counts vary no more than Poisson's, and the fit is Poisson's: "
+                    "consider --family poisson."
+                  : "");
+  }
+}
+
+void on_power(const Spec& spec, const Estimates& estimates, Notes& notes) {
+  const auto power = std::ranges::find(estimates.extras, "power", &NamedValue::key);
+  if (spec.power || power == estimates.extras.end()) return;
+  const double value = std::get<double>(power->value);
+  if (value > kLeastPower + 1e-4 && value < kMostPower - 1e-4) return;
+  notes.add("boundary",
+            "The power is at an end of the range that is searched, {} to {}. Consider --family {}.",
+            kLeastPower, kMostPower, value < 1.5 ? "poisson or negbin" : "gamma");
 }
 
 void on_maximum(const Problem& problem, const Maximum& maximum, const Estimates& estimates,
@@ -79,20 +105,23 @@ void on_dispersion(const Problem& problem, const Maximum& maximum, const Estimat
   constexpr double kChance = 1e-3;
   const Family::Traits& traits = problem.family.traits();
   const ResponseSummary& response = problem.response;
-  if (traits.dispersion != Family::Dispersion::fixed) return;
   const bool counts = traits.support.type == Support::Type::count;
-  const std::string& name = problem.shape.layout->response.name;
+  if (traits.dispersion != Family::Dispersion::fixed ||
+      (!counts && traits.support.type != Support::Type::proportion))
+    return;
+  const std::string_view quasi = counts ? "quasipoisson" : "quasibinomial";
   if (counts ? response.fractional : response.fractional_successes) {
     notes.add(
         "non_integer",
-        "{} does not give whole {}. The estimates stand, but their errors assume counts: {}use "
-        "--family quasi{}.",
-        name, counts ? "counts" : "numbers of successes",
-        counts ? "model a rate as a count with --exposure, or "
-               : "give the number of trials with --weights, or ",
-        traits.name);
+        "{} does not give whole {}. The estimates stand, but their errors assume counts: {}, or "
+        "use --family {}.",
+        problem.shape.layout->response.name, counts ? "counts" : "numbers of successes",
+        counts ? "model a rate as a count with --exposure"
+               : "give the number of trials with --weights",
+        quasi);
     return;
   }
+  if (problem.family.size() > 1) return;
   // Yes/no rows cannot vary by more or less than their mean says.
   if ((!counts && !response.fractional) || estimates.df_residual <= 0 || maximum.on_boundary)
     return;
@@ -102,14 +131,14 @@ void on_dispersion(const Problem& problem, const Maximum& maximum, const Estimat
   if (ratio > 1 && below > 1 - kChance) {
     notes.add("overdispersion",
               "The response varies {:.3g} times as much as the {} family allows, so the errors and "
-              "p-values are too small. Use --family quasi{}.",
-              ratio, traits.name, traits.name);
+              "p-values are too small. Use --family {}{}.",
+              ratio, traits.name, counts ? "negbin or " : "", quasi);
   } else if (below < kChance && response.zero_weight < response.weight / 4) {
     notes.add(
         "underdispersion",
         "The response varies only {:.2g} times as much as the {} family expects, so the errors "
-        "and p-values are too large. Use --family quasi{}.",
-        ratio, traits.name, traits.name);
+        "and p-values are too large. Use --family {}.",
+        ratio, traits.name, quasi);
   }
 }
 
@@ -132,6 +161,7 @@ std::vector<Note> notes_on(const Spec& spec, const Problem& problem, Maximum& ma
   on_rows(rows, notes);
   on_columns(problem, maximum, notes);
   on_maximum(problem, maximum, estimates, notes);
+  on_power(spec, estimates, notes);
   on_dispersion(problem, maximum, estimates, notes);
   if (spec.family.empty()) on_default_family(problem, notes);
   return std::move(notes.all);

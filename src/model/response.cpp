@@ -1,6 +1,7 @@
 #include "model/response.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/errors.h"
 
@@ -17,7 +18,7 @@ ResponseCoding code_two_levels(const Spec& spec, const std::string& name, const 
   if (spec.success.empty() && levels.size() > 2) {
     refuse(
         "The response {} has {} levels ({}), and a yes/no model takes two. Set one against the "
-        "others with --success.",
+        "others with --success, or use --family multinomial.",
         name, levels.size(), list_of(levels));
   }
   const auto success =
@@ -31,12 +32,41 @@ ResponseCoding code_two_levels(const Spec& spec, const std::string& name, const 
   return coding;
 }
 
+ResponseCoding code_classes(const Spec& spec, const Layout& layout, const Family& family) {
+  const ResponseLayout& response = layout.response;
+  const Labels& levels = layout.levels[response.first];
+  if (!spec.success.empty()) {
+    refuse(
+        "--success is for yes/no models. To change the first class, write relevel({}, ref = "
+        "\"{}\").",
+        response.name, spec.success);
+  }
+  const auto sorts_itself = [](const std::string& label) {
+    return label.size() <= 1 || (label[0] >= '0' && label[0] <= '9');
+  };
+  if (family.traits().ordered && response.alphabetical && levels.size() > 2 &&
+      !std::ranges::all_of(levels, sorts_itself)) {
+    refuse(
+        "The classes of {0} ({1}) have no order but the alphabet's. Give theirs, as in "
+        "factor({0}, levels = c(\"{2}\", ...)).",
+        response.name, list_of(levels), levels[0]);
+  }
+  if (family.traits().ordered && !layout.predictors[0].intercept) {
+    refuse(
+        "An ordinal model's thresholds are its intercepts. Leave the 0 or - 1 out of the formula.");
+  }
+  ResponseCoding coding{std::vector<double>(levels.size()), {}};
+  std::iota(coding.value_of_level.begin(), coding.value_of_level.end(), 0);
+  return coding;
+}
+
 /// A family for what the response turned out to be.
 std::string_view suitable_family(const ResponseSummary& response) {
   if (response.least < 0) return "gaussian";
-  if (response.most <= 1) return "binomial";
+  if (response.is_yes_no()) return "binomial";
   if (!response.fractional) return "poisson";
-  return response.least > 0 ? "gamma" : "quasipoisson";
+  if (response.most <= 1) return response.least > 0 && response.most < 1 ? "beta" : "quasibinomial";
+  return response.least > 0 ? "gamma" : "tweedie";
 }
 
 std::string describe(const Support& support) {
@@ -52,8 +82,12 @@ ResponseCoding code_response(const Spec& spec, const Layout& layout, const Famil
   const ResponseLayout& response = layout.response;
   const Family::Traits& traits = family.traits();
   const bool yes_no = traits.support.type == Support::Type::proportion;
-  if (response.form == Form::survival) {
-    refuse("The {} family cannot use censored times. Leave out Surv().", traits.name);
+  if (traits.support.type == Support::Type::classes) return code_classes(spec, layout, family);
+  if (response.form == Form::survival && !traits.takes_censoring) {
+    refuse(
+        "This {} model cannot use censored times. Use --family weibull, lognormal, loglogistic or "
+        "loggamma, without a hurdle.",
+        traits.name);
   }
   if (response.form == Form::pair && !yes_no) {
     refuse(
@@ -70,14 +104,19 @@ ResponseCoding code_response(const Spec& spec, const Layout& layout, const Famil
   }
   const Labels& levels = layout.levels[response.first];
   if (!yes_no && levels != Labels{"FALSE", "TRUE"}) {
-    refuse("The response {} is text ({}), and the {} family takes numbers. Use --family binomial.",
-           response.name, list_of(levels, 4), traits.name);
+    refuse("The response {} is text ({}), and the {} family takes numbers. Use --family {}.",
+           response.name, list_of(levels, 4), traits.name,
+           levels.size() > 2 ? "multinomial or ordinal" : "binomial");
   }
   return code_two_levels(spec, response.name, levels);
 }
 
 void check_support(const Layout& layout, const Family& family, const ResponseSummary& response) {
   const Support& support = family.traits().support;
+  if (family.traits().has(Predictor::Role::zero) && response.least == 0 && response.most == 0) {
+    refuse("The response {} is 0 in every row, so there is nothing to explain. Check the data.",
+           layout.response.name);
+  }
   const bool too_low = !support.holds(response.least) && response.least <= support.lower;
   if (!too_low && support.holds(response.most)) return;
   const bool as_shares = !too_low && support.type == Support::Type::proportion;

@@ -1,6 +1,7 @@
 #include "model/rows.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "base/errors.h"
@@ -103,10 +104,11 @@ bool ModelRows::at_limit(std::size_t i) const {
   return false;
 }
 
-std::vector<Note> visit_rows(const ModelState& model, const Source& data, std::size_t rows,
-                             const Control& control, const std::function<void(ModelRows&)>& use) {
+std::vector<Note> visit_rows(const ModelState& model, const Source& data, Design::Use purpose,
+                             std::size_t rows, const Control& control,
+                             const std::function<void(ModelRows&)>& use) {
   Workers workers(control.threads);
-  const Frames frames = model.design.apply(data, workers);
+  const Frames frames = model.design.apply(data, workers, purpose);
   std::atomic<std::size_t> complete = 0;
   std::atomic<std::size_t> unestimable = 0;
   std::atomic<std::size_t> at_limit = 0;
@@ -127,8 +129,10 @@ std::vector<Note> visit_rows(const ModelState& model, const Source& data, std::s
 
   std::vector<Note> notes;
   if (complete < rows) {
-    notes.push_back({"rows_dropped", fmt::format("There is no result for {} with a missing value.",
-                                                 some_rows(rows - complete))});
+    notes.push_back(
+        {"rows_dropped", fmt::format("There is no result for {} with a missing value{}.",
+                                     some_rows(rows - complete),
+                                     purpose == Design::Use::simulation ? " or no weight" : "")});
   }
   if (unestimable > 0) {
     notes.push_back(

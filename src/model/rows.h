@@ -2,7 +2,6 @@
 
 // A fitted model on new rows: what prediction and simulation share.
 
-#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <span>
@@ -43,7 +42,8 @@ class ModelRows {
 
 /// Shows the complete rows of `data`, from several threads at once, and gives the notes on those
 /// that are incomplete, not estimable or at a limit.
-std::vector<Note> visit_rows(const ModelState& model, const Source& data, std::size_t rows,
-                             const Control& control, const std::function<void(ModelRows&)>& use);
+std::vector<Note> visit_rows(const ModelState& model, const Source& data, Design::Use purpose,
+                             std::size_t rows, const Control& control,
+                             const std::function<void(ModelRows&)>& use);
 
 }  // namespace linkfit

@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
-#include "family/registry.h"
 #include "model/state.h"
 
 namespace linkfit {
@@ -24,9 +23,14 @@ template <class Owner, class Member>
 using Fields = std::initializer_list<std::pair<const char*, Member Owner::*>>;
 
 constexpr Fields<Spec, std::string> kSpecTexts{
-    {"formula", &Spec::formula},   {"family", &Spec::family},   {"link", &Spec::link},
-    {"weights", &Spec::weights},   {"freq", &Spec::freq},       {"offset", &Spec::offset},
-    {"exposure", &Spec::exposure}, {"success", &Spec::success}, {"where", &Spec::where}};
+    {"formula", &Spec::formula},   {"family", &Spec::family},
+    {"link", &Spec::link},         {"weights", &Spec::weights},
+    {"freq", &Spec::freq},         {"offset", &Spec::offset},
+    {"exposure", &Spec::exposure}, {"success", &Spec::success},
+    {"where", &Spec::where},       {"zero_inflated", &Spec::zero_inflated},
+    {"hurdle", &Spec::hurdle},     {"dispersion", &Spec::dispersion}};
+
+constexpr Fields<Spec, bool> kSpecFlags{{"ml", &Spec::ml}, {"firth", &Spec::firth}};
 
 constexpr Fields<Estimates, double> kStatistics{{"nobs", &Estimates::nobs},
                                                 {"deviance", &Estimates::deviance},
@@ -44,7 +48,10 @@ constexpr Fields<Coefficient, double> kCoefficientNumbers{{"estimate", &Coeffici
                                                           {"p_value", &Coefficient::p_value}};
 
 constexpr Fields<Estimates, std::vector<Coefficient>> kTables{
-    {"coefficients", &Estimates::coefficients}};
+    {"coefficients", &Estimates::coefficients},
+    {"zero_coefficients", &Estimates::zero_coefficients},
+    {"dispersion_coefficients", &Estimates::dispersion_coefficients},
+    {"thresholds", &Estimates::thresholds}};
 
 [[noreturn]] void damaged(std::string_view what) {
   refuse("The saved model is damaged ({}). Fit it again and save it anew.", what);
@@ -176,6 +183,7 @@ Json write_estimates(const Estimates& estimates) {
     json[key] = Json::array();
     for (const Coefficient& coefficient : estimates.*table) {
       Json& row = json[key].emplace_back(Json{{"term", coefficient.term}});
+      if (!coefficient.level.empty()) row["level"] = coefficient.level;
       for (const auto& [name, member] : kCoefficientNumbers)
         row[name] = write_number(coefficient.*member);
     }
@@ -195,7 +203,8 @@ Estimates read_estimates(const Json& json) {
   for (const auto& [key, member] : kStatistics) estimates.*member = read_number(json.at(key));
   for (const auto& [key, table] : kTables) {
     for (const Json& row : list(json.at(key))) {
-      Coefficient coefficient{row.at("term").get<std::string>()};
+      Coefficient coefficient{.term = row.at("term").get<std::string>(),
+                              .level = row.value("level", "")};
       for (const auto& [name, member] : kCoefficientNumbers)
         coefficient.*member = read_number(row.at(name));
       (estimates.*table).push_back(std::move(coefficient));
@@ -237,8 +246,16 @@ Json parse(std::string_view text) {
 std::shared_ptr<ModelState> read_model(const Json& json) {
   Spec spec;
   for (const auto& [key, member] : kSpecTexts) spec.*member = json.at("spec").value(key, "");
-  const FamilyPtr family = make_family(spec);
-  auto state = std::make_shared<ModelState>(spec, Design::from_json(json.at("design")), family);
+  for (const auto& [key, member] : kSpecFlags) spec.*member = json.at("spec").value(key, false);
+  if (json.at("spec").contains("power")) spec.power = json["spec"]["power"].get<double>();
+  const Design design = Design::from_json(json.at("design"));
+  const bool has_zeros = !spec.zero_inflated.empty() || !spec.hurdle.empty();
+  require(design.layout().predictors.size() ==
+              1U + (has_zeros ? 1 : 0) + (spec.dispersion.empty() ? 0 : 1),
+          "the design doesn't match the spec");
+  const double power = read_number(json.at("power"));
+  auto state = std::make_shared<ModelState>(spec, design, family_for(spec, design.layout(), power));
+  state->power = power;
   state->basis = read_basis(json.at("basis"), state->shape);
   state->coefficients = read_vector(json.at("solution"), state->basis->size());
   state->factor = Factor(read_factor(json.at("factor"), *state->basis));
@@ -263,6 +280,10 @@ std::string Model::save() const {
   for (const auto& [key, member] : kSpecTexts) {
     if (!(model.spec.*member).empty()) spec[key] = model.spec.*member;
   }
+  for (const auto& [key, member] : kSpecFlags) {
+    if (model.spec.*member) spec[key] = true;
+  }
+  if (model.spec.power) spec["power"] = *model.spec.power;
   // A few keys lead, so that the start of the file says what it is.
   const Json rest{{"spec", std::move(spec)},
                   {"design", model.design.to_json()},
@@ -270,6 +291,7 @@ std::string Model::save() const {
                   {"solution", write_vector(model.coefficients)},
                   {"factor", write_factor(model.factor.parts())},
                   {"unestimable", write_sparse(model.unestimable)},
+                  {"power", write_number(model.power)},
                   {"success", model.success},
                   {"fingerprint", fmt::format("{:016x}", model.fingerprint)},
                   {"estimates", write_estimates(model.estimates)}};

@@ -32,7 +32,8 @@ struct ModelState {
   /// mean of a row that it does move.
   SparseVector unestimable;
 
-  std::string success;  ///< the level of a factor response that counts as 1
+  double power = kUndefined;  ///< tweedie's, given or estimated
+  std::string success;        ///< the level of a factor response that counts as 1
   std::uint64_t fingerprint = 0;
   Estimates estimates;
 
@@ -41,6 +42,9 @@ struct ModelState {
   /// Gaussian with the identity link.
   [[nodiscard]] bool is_linear() const { return family->traits().quadratic; }
 };
+
+/// The family of a spec whose design is known. `power` stands in for one that the spec leaves open.
+FamilyPtr family_for(Spec spec, const Layout& layout, double power);
 
 /// The multiple of a standard error that gives an interval of this level.
 double interval_multiple(double level, double df);

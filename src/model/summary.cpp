@@ -1,6 +1,7 @@
 // A fit as a `Result`: the keys for programs and the sentences for people.
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <limits>
 
@@ -32,14 +33,15 @@ double extra(const Estimates& estimates, std::string_view key) {
   return value != nullptr ? *value : kUndefined;
 }
 
-/// What exp(coefficient) is.
+/// What exp(coefficient) is, in the main formula.
 std::string ratio_name(const ModelState& model) {
   const std::string& link = model.family->link().name();
   const Support::Type type = model.family->traits().support.type;
   if (link == "logit") return "Odds ratio";
-  if (link == "cloglog") return "Hazard ratio";
+  if (link == "cloglog" && type == Support::Type::proportion) return "Hazard ratio";
   if (link == "log" && type == Support::Type::count) return "Rate ratio";
   if (link == "log" && type == Support::Type::proportion) return "Risk ratio";
+  if (model.family->traits().takes_censoring) return "Time ratio";
   const bool logged = link == "identity" && model.design.layout().response.name.starts_with("log(");
   if (link == "log" || logged) return "Ratio";
   refuse(
@@ -86,6 +88,54 @@ void add_ratios(const std::vector<Coefficient>& rows, std::string name, double l
       {"ratio_upper", fmt::format("Upper {:g}%", 100 * level), limit(multiple)});
 }
 
+std::vector<ResultTable> tables(const ModelState& model, const SummaryOptions& options) {
+  const Estimates& fit = model.estimates;
+  const Family::Traits& traits = model.family->traits();
+  const bool exact = model.is_linear() || traits.normal_errors;
+  const double multiple = interval_multiple(
+      options.level, exact ? model.test_df() : std::numeric_limits<double>::infinity());
+  std::vector<ResultTable> all;
+  const auto add = [&](std::string key, std::string title, const std::vector<Coefficient>& rows,
+                       const std::string& ratio) {
+    all.push_back(coefficient_table(std::move(key), std::move(title), rows, model.test_df()));
+    if (options.exponentiate && !ratio.empty())
+      add_ratios(rows, ratio, options.level, multiple, all.back());
+  };
+  const auto label_of = [&](Predictor::Role role) {
+    return std::ranges::find(traits.predictors, role, &Predictor::role)->label;
+  };
+
+  const bool by_class = traits.support.type == Support::Type::classes && !traits.ordered;
+  const Layout& layout = model.design.layout();
+  std::string title;
+  if (by_class) title = "Log-odds against " + layout.levels[layout.response.first][0];
+  if (traits.ordered) title = "Towards higher classes";
+  if (layout.predictors.size() > 1)
+    title = traits.support.type == Support::Type::count ? "Counts" : "Main formula";
+  add("coefficients", title, fit.coefficients, options.exponentiate ? ratio_name(model) : "");
+  if (by_class) {
+    all[0].columns.insert(all[0].columns.begin(),
+                          {"level", "Class", cells_of(fit.coefficients, &Coefficient::level)});
+  }
+  if (traits.has(Predictor::Role::dispersion)) {
+    add("dispersion_coefficients", "Dispersion: " + label_of(Predictor::Role::dispersion),
+        fit.dispersion_coefficients, "Ratio");
+  }
+  if (traits.has(Predictor::Role::zero)) {
+    add("zero_coefficients", "Zeros: " + label_of(Predictor::Role::zero), fit.zero_coefficients,
+        "Odds ratio");
+  }
+  if (traits.ordered) add("thresholds", "Thresholds", fit.thresholds, "");
+  return all;
+}
+
+/// Empty for plain maximum likelihood.
+std::string method(const ModelState& model) {
+  if (model.spec.firth) return "Firth";
+  if (!model.family->traits().normal_errors) return "";
+  return model.spec.ml ? "ML" : "REML";
+}
+
 std::vector<Line> heading(const ModelState& model) {
   const Spec& spec = model.spec;
   std::vector<Line> lines{{"Formula", spec.formula},
@@ -96,7 +146,9 @@ std::vector<Line> heading(const ModelState& model) {
         {"Success", fmt::format("{} is {}", model.design.layout().response.name, model.success)});
   }
   for (const auto& [label, text] :
-       {Line{"Weights", spec.weights}, Line{"Frequencies", spec.freq}, Line{"Offset", spec.offset},
+       {Line{"Zero-inflated", spec.zero_inflated}, Line{"Hurdle", spec.hurdle},
+        Line{"Dispersion", spec.dispersion}, Line{"Method", method(model)},
+        Line{"Weights", spec.weights}, Line{"Frequencies", spec.freq}, Line{"Offset", spec.offset},
         Line{"Exposure", spec.exposure}, Line{"Where", spec.where}}) {
     if (!text.empty()) lines.push_back({label, text});
   }
@@ -120,12 +172,26 @@ std::vector<Line> footing(const ModelState& model) {
                                         brief(f), fit.df_null - fit.df_residual, fit.df_residual,
                                         p < 1e-300 ? "< 1e-300" : "= " + brief(p, 3))});
     }
-  } else {
+  } else if (!std::isnan(fit.deviance)) {
     lines.push_back({"Null deviance", on_df(fit.null_deviance, fit.df_null)});
     lines.push_back({"Residual deviance", on_df(fit.deviance, fit.df_residual)});
-    const bool estimated = model.family->traits().dispersion == Family::Dispersion::pearson;
-    lines.push_back({"Dispersion", estimated ? brief(fit.dispersion) + " (from Pearson's statistic)"
-                                             : "1 (fixed)"});
+  }
+  const Family::Traits& traits = model.family->traits();
+  if (traits.dispersion == Family::Dispersion::pearson && !model.is_linear()) {
+    lines.push_back({"Dispersion", brief(fit.dispersion) + " (from Pearson's statistic)"});
+  }
+  if (!std::isnan(model.power)) {
+    lines.push_back(
+        {"Power", brief(model.power) + (model.spec.power ? " (given)" : " (estimated)")});
+  }
+  for (const Predictor& predictor : traits.predictors) {
+    if (predictor.role != Predictor::Role::constant) continue;
+    std::string label = predictor.key;
+    label[0] = static_cast<char>(std::toupper(label[0]));
+    const double error = extra(fit, predictor.key + "_std_error");
+    lines.push_back(
+        {label, brief(extra(fit, predictor.key)) +
+                    (std::isnan(error) ? "" : fmt::format(" (std. error {})", brief(error, 3)))});
   }
   if (!std::isnan(fit.log_lik)) {
     lines.push_back({"Log-likelihood", fmt::format("{} (AIC {}, BIC {})", brief(fit.log_lik),
@@ -139,10 +205,10 @@ std::vector<Line> footing(const ModelState& model) {
 Result Model::summary(const SummaryOptions& options) const {
   const ModelState& model = *state_;
   const Estimates& fit = model.estimates;
-  const double multiple = interval_multiple(
-      options.level, model.is_linear() ? model.test_df() : std::numeric_limits<double>::infinity());
-
-  Result result{.heading = heading(model), .footing = footing(model), .notes = fit.notes};
+  Result result{.heading = heading(model),
+                .tables = tables(model, options),
+                .footing = footing(model),
+                .notes = fit.notes};
   result.values = {{"formula", model.spec.formula},
                    {"family", model.family->traits().name},
                    {"link", model.family->link().name()},
@@ -157,12 +223,12 @@ Result Model::summary(const SummaryOptions& options) const {
                    {"bic", fit.bic},
                    {"dispersion", fit.dispersion}};
   if (!model.success.empty()) result.values.push_back({"success", model.success});
-  result.values.insert(result.values.end(), fit.extras.begin(), fit.extras.end());
-
-  result.tables.push_back(coefficient_table("coefficients", "", fit.coefficients, model.test_df()));
-  if (options.exponentiate) {
-    add_ratios(fit.coefficients, ratio_name(model), options.level, multiple, result.tables[0]);
+  if (!method(model).empty()) result.values.push_back({"method", method(model)});
+  if (model.family->traits().has(Predictor::Role::zero)) {
+    result.values.push_back(
+        {"zero_event", model.spec.hurdle.empty() ? "extra zero" : "above zero"});
   }
+  result.values.insert(result.values.end(), fit.extras.begin(), fit.extras.end());
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "base/buffer.h"
 
@@ -14,13 +15,8 @@ std::size_t round_up(std::size_t count, std::size_t unit) {
 
 }  // namespace
 
-Block::Block(const Plan& plan, std::span<const double> value_of_level, std::size_t capacity)
-    : plan_(plan),
-      kernels_(kernels()),
-      value_of_level_(value_of_level),
-      // The extra cache lines keep neighbouring columns out of each other's cache sets.
-      stride_(round_up(capacity, kRowMultiple) + kRowMultiple),
-      parts_(plan.parts.size()) {
+Block::Block(const Plan& plan, std::span<const double> value_of_level)
+    : plan_(plan), kernels_(kernels()), value_of_level_(value_of_level), parts_(plan.parts.size()) {
   const std::size_t predictors = parts_.size();
   std::size_t loaded = 0;
   for (const Plan::Part& part : plan.parts) loaded += part.dense.size() + (2 * part.sparse.size());
@@ -41,14 +37,14 @@ Block::Block(const Plan& plan, std::span<const double> value_of_level, std::size
   };
   std::size_t size = 0;
   lay_out([&](std::size_t columns) -> double* {
-    size += columns * stride_;
+    size += columns * kStride;
     return nullptr;
   });
   memory_ = allocate<double>(size);
   double* next = memory_.get();
-  lay_out([&](std::size_t columns) { return std::exchange(next, next + (columns * stride_)); });
+  lay_out([&](std::size_t columns) { return std::exchange(next, next + (columns * kStride)); });
 
-  std::fill_n(ones_, stride_, 1.0);
+  std::fill_n(ones_, kStride, 1.0);
   upcoming_.reserve(loaded + 4);
   for (std::size_t k = 0; k < predictors; ++k) {
     parts_[k].dense.resize(plan.parts[k].dense.size());
@@ -57,7 +53,17 @@ Block::Block(const Plan& plan, std::span<const double> value_of_level, std::size
 }
 
 void Block::move_to(const Frame& frame, Rows rows) {
+  // A streamed frame may take the place of the one before it.
+  if (frame_ != &frame || frame_start_ != frame.first_row) {
+    codes_are_levels_.clear();
+    for (const FactorColumn& factor : frame.factors) {
+      const std::vector<std::int32_t>& map = factor.level_of_code;
+      codes_are_levels_.push_back(
+          std::ranges::equal(map, std::views::iota(0, static_cast<int>(map.size()))));
+    }
+  }
   frame_ = &frame;
+  frame_start_ = frame.first_row;
   rows_ = rows;
   padded_ = round_up(rows.count, kRowMultiple);
   indicator_group_ = -1;
@@ -69,7 +75,15 @@ void Block::pad(T* values) const {
   std::fill(values + rows_.count, values + padded_, values[0]);
 }
 
+const std::int32_t* Block::level_map(int factor) const {
+  return codes_are_levels_[factor] ? nullptr : frame_->factors[factor].level_of_code.data();
+}
+
 const double* Block::number(int index, double* buffer) {
+  constexpr int kAhead = 2;  // columns are mostly read in their order
+  if (rows_.picks != nullptr && index + kAhead < std::ssize(frame_->numbers)) {
+    prefetch(frame_->numbers[index + kAhead], rows_);
+  }
   const double* values = read_numbers(frame_->numbers[index], rows_, buffer);
   if (values != buffer) {
     if (padded_ == rows_.count) {
@@ -97,9 +111,8 @@ void Block::read_cells(const std::vector<int>& factors, std::int32_t* cells) {
   const std::size_t count = rows_.count;
   std::int32_t step = 1;
   for (const int index : factors) {
-    const FactorColumn& factor = frame_->factors[index];
     std::int32_t* levels = index == factors[0] ? cells : codes_;
-    read_levels(factor.codes, factor.level_of_code.data(), rows_, levels);
+    read_levels(frame_->factors[index].codes, level_map(index), rows_, levels);
     if (levels != cells) {
       for (std::size_t i = 0; i < count; ++i) cells[i] += step * levels[i];
     }
@@ -124,7 +137,7 @@ void Block::load_columns() {
   for (std::size_t k = 0; k < parts_.size(); ++k) {
     const Plan::Part& planned = plan_.parts[k];
     double* const dense_buffers = buffer;
-    for (std::size_t j = 0; j < planned.dense.size(); ++j, buffer += stride_) {
+    for (std::size_t j = 0; j < planned.dense.size(); ++j, buffer += kStride) {
       const Plan::Dense& column = planned.dense[j];
       const double* values = buffer;
       if (column.group >= 0) {
@@ -134,9 +147,9 @@ void Block::load_columns() {
       }
       parts_[k].dense[j] = {values, column.centre, column.scale};
     }
-    for (std::size_t g = 0; g < planned.sparse.size(); ++g, buffer += 2 * stride_) {
+    for (std::size_t g = 0; g < planned.sparse.size(); ++g, buffer += 2 * kStride) {
       const ColumnGroup& group = *plan_.shape.groups[planned.sparse[g].group].columns;
-      auto* cells = reinterpret_cast<std::int32_t*>(buffer + stride_);
+      auto* cells = reinterpret_cast<std::int32_t*>(buffer + kStride);
       read_cells(group.factors, cells);
       parts_[k].sparse[g] = {cells, nullptr};
       if (group.numbers.empty()) continue;
@@ -146,7 +159,7 @@ void Block::load_columns() {
       parts_[k].sparse[g].values = buffer;
     }
     for (const auto& [j, blend] : planned.blends) {
-      double* values = dense_buffers + (j * stride_);
+      double* values = dense_buffers + (j * kStride);
       std::fill_n(values, padded_, 0.0);
       add(k, blend, values);
     }
@@ -157,9 +170,9 @@ void Block::load_response() {
   using Form = ResponseLayout::Form;
   const ResponseLayout& layout = plan_.shape.layout->response;
   double* const y = response_buffers_;
-  double* const second = y + stride_;
-  double* const weight = second + stride_;
-  double* const freq = weight + stride_;
+  double* const second = y + kStride;
+  double* const weight = second + kStride;
+  double* const freq = weight + kStride;
   const auto optional = [&](int index, double* buffer) {
     return index < 0 ? nullptr : number(index, buffer);
   };
@@ -167,8 +180,7 @@ void Block::load_response() {
                 optional(layout.second, second), optional(layout.weights, weight),
                 optional(layout.freq, freq)};
   if (layout.form == Form::factor) {
-    const FactorColumn& column = frame_->factors[layout.first];
-    read_levels(column.codes, column.level_of_code.data(), rows_, codes_);
+    read_levels(frame_->factors[layout.first].codes, level_map(layout.first), rows_, codes_);
     for (std::size_t i = 0; i < rows_.count; ++i) y[i] = value_of_level_[codes_[i]];
     pad(y);
   } else if (layout.form == Form::pair) {
@@ -205,7 +217,7 @@ Responses Block::responses(std::size_t first) const {
 
 RowTerms Block::terms(std::size_t first) const {
   double* const value = terms_ + first;
-  return {value, value + stride_, value + ((1 + parts_.size()) * stride_), stride_};
+  return {value, value + kStride, value + ((1 + parts_.size()) * kStride), kStride};
 }
 
 void Block::set_to_offsets(std::size_t k, double* sum) {

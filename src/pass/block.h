@@ -13,6 +13,10 @@
 
 namespace linkfit {
 
+/// Long enough to pay for a tile's final sums and for reading many columns in turn, and short
+/// enough for a strip of them to stay in the first-level cache.
+inline constexpr std::size_t kBlockRows = 512;
+
 /// A few hundred rows of a frame as the kernels want them: a plan's columns, the response, and room
 /// for what is computed from them. Columns of doubles are viewed where they lie.
 ///
@@ -26,7 +30,7 @@ class Block {
   };
 
   /// `value_of_level` gives the y of each level of a response that is a factor.
-  Block(const Plan& plan, std::span<const double> value_of_level, std::size_t capacity);
+  Block(const Plan& plan, std::span<const double> value_of_level);
 
   /// Moves to other rows. Nothing is read until it is asked for.
   void move_to(const Frame& frame, Rows rows);
@@ -47,7 +51,7 @@ class Block {
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] std::size_t rows() const { return rows_.count; }
   [[nodiscard]] std::size_t padded() const { return padded_; }
-  [[nodiscard]] std::size_t stride() const { return stride_; }
+  [[nodiscard]] static std::size_t stride() { return kStride; }
   [[nodiscard]] std::size_t source_row(std::size_t i) const { return frame_->first_row + rows_[i]; }
   [[nodiscard]] const Part& part(std::size_t k) const { return parts_[k]; }
   /// The response of the padded rows from `first`, at most `kFamilyRows` of them.
@@ -58,13 +62,17 @@ class Block {
   /// Where the next block's values lie, for the columns that are viewed in place.
   [[nodiscard]] std::span<const double* const> upcoming() const { return upcoming_; }
 
-  [[nodiscard]] PerPredictor<double> eta() const { return {eta_, stride_}; }
-  [[nodiscard]] PerPredictor<double> drift() const { return {drift_, stride_}; }
+  [[nodiscard]] PerPredictor<double> eta() const { return {eta_, kStride}; }
+  [[nodiscard]] PerPredictor<double> drift() const { return {drift_, kStride}; }
   [[nodiscard]] RowTerms terms(std::size_t first = 0) const;
   /// Room for `kStripColumns + 1` columns, which any call may overwrite.
   [[nodiscard]] double* scratch() const { return scratch_; }
 
  private:
+  /// The extra cache lines keep neighbouring columns out of each other's cache sets.
+  static constexpr std::size_t kStride = kBlockRows + kRowMultiple;
+
+  [[nodiscard]] const std::int32_t* level_map(int factor) const;
   const double* number(int index, double* buffer);
   void read_cells(const std::vector<int>& factors, std::int32_t* cells);
   const double* read_indicator(const Plan::Dense& column, double* buffer);
@@ -74,7 +82,6 @@ class Block {
   const Plan& plan_;
   const Kernels& kernels_;
   std::span<const double> value_of_level_;
-  std::size_t stride_;
   std::shared_ptr<double> memory_;
   double* eta_;
   double* drift_;
@@ -88,6 +95,8 @@ class Block {
   int indicator_group_ = -1;  ///< whose cells those are
 
   const Frame* frame_ = nullptr;
+  std::size_t frame_start_ = 0;
+  std::vector<bool> codes_are_levels_;  ///< for each of its factors
   Rows rows_;
   std::size_t padded_ = 0;
   std::vector<Part> parts_;

@@ -49,6 +49,12 @@ struct Drift {
   std::vector<SparseVector> directions{};
 };
 
+/// `share` times the log-determinant of the first predictor's information, whose inverse this is.
+struct Penalty {
+  double share;
+  BlockMatrix covariance;
+};
+
 struct Request {
   Ask ask = Ask::information;
   Terms terms = Terms::likelihood;
@@ -62,6 +68,7 @@ struct Request {
   double barrier = 0;
   double log_dispersion = 0;
   std::shared_ptr<const Drift> drift{};
+  std::shared_ptr<const Penalty> penalty{};  ///< its derivative joins the score
 };
 
 struct Sums {

@@ -52,7 +52,7 @@ HWY_INLINE void sum_each(D d, const hn::Vec<D>* vectors, hn::TFromD<D>* out) {
 
 template <class T>
 struct Tile {
-  const T* strip;   ///< weighted columns, which stay in the first-level cache
+  T* strip;         ///< weighted columns, which stay in the first-level cache
   const T* stream;  ///< plain columns, which pass through it
   std::size_t stride;
   std::size_t rows;
@@ -61,27 +61,33 @@ struct Tile {
   const double* upcoming[2];
 };
 
+template <class T>
+HWY_INLINE void prefetch(const Tile<T>& tile, std::size_t row) {
+  for (const double* column : tile.upcoming) {
+    for (std::size_t line = 0; line < hn::MaxLanes(hn::ScalableTag<T>{}); line += 8) {
+      __builtin_prefetch(column + row + line, 0, 2);
+    }
+  }
+}
+
+/// The strip against `Deep` columns of the stream.
 template <std::size_t Wide, std::size_t Deep, class T>
-HWY_NOINLINE void multiply(const Tile<T>& tile) {
+HWY_NOINLINE void multiply(const Tile<T> tile) {
   using D = hn::ScalableTag<T>;
   constexpr D d;
   constexpr std::size_t kStep = hn::MaxLanes(d);
   hn::Vec<D> sums[Wide * Deep];
 #pragma GCC unroll 24
   for (auto& sum : sums) sum = hn::Zero(d);
-  const std::size_t stride = tile.stride;
   for (std::size_t row = 0; row < tile.rows; row += kStep) {
-    for (const double* column : tile.upcoming) {
-      for (std::size_t line = 0; line < kStep; line += 8)
-        __builtin_prefetch(column + row + line, 0, 2);
-    }
+    prefetch(tile, row);
     hn::Vec<D> streamed[Deep];
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < Deep; ++i)
-      streamed[i] = hn::Load(d, tile.stream + (i * stride) + row);
+      streamed[i] = hn::Load(d, tile.stream + (i * tile.stride) + row);
 #pragma GCC unroll 6
     for (std::size_t j = 0; j < Wide; ++j) {
-      const auto held = hn::Load(d, tile.strip + (j * stride) + row);
+      const auto held = hn::Load(d, tile.strip + (j * tile.stride) + row);
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < Deep; ++i) {
         sums[(j * Deep) + i] = hn::MulAdd(held, streamed[i], sums[(j * Deep) + i]);
@@ -90,72 +96,110 @@ HWY_NOINLINE void multiply(const Tile<T>& tile) {
   }
   T totals[(Wide * Deep) + kStep];
   sum_each<Wide * Deep, kStep>(d, sums, totals);
-  double* const out = tile.out;
-  const std::size_t out_stride = tile.out_stride;
 #pragma GCC unroll 6
   for (std::size_t j = 0; j < Wide; ++j) {
-    for (std::size_t i = 0; i < Deep; ++i) out[(j * out_stride) + i] += totals[(j * Deep) + i];
+    for (std::size_t i = 0; i < Deep; ++i)
+      tile.out[(j * tile.out_stride) + i] += totals[(j * Deep) + i];
   }
 }
 
-template <std::size_t Deep, class T>
-HWY_INLINE void multiply_strip(std::size_t wide, const Tile<T>& tile) {
-  if (wide == 2) return multiply<2, Deep>(tile);
-  if (wide == 4) return multiply<4, Deep>(tile);
-  multiply<kStripColumns, Deep>(tile);
+/// Writes the strip, which is `Wide` columns of the stream times the weights. On the `Diagonal` it
+/// also multiplies the two, which is only a triangle.
+template <std::size_t Wide, bool Diagonal, class T>
+HWY_NOINLINE void weigh(const Tile<T> tile, const T* weights) {
+  using D = hn::ScalableTag<T>;
+  constexpr D d;
+  constexpr std::size_t kCount = Wide * (Wide + 1) / 2;
+  hn::Vec<D> sums[kCount];
+#pragma GCC unroll 21
+  for (auto& sum : sums) sum = hn::Zero(d);
+  for (std::size_t row = 0; row < tile.rows; row += hn::MaxLanes(d)) {
+    prefetch(tile, row);
+    const auto weight = hn::Load(d, weights + row);
+    hn::Vec<D> plain[Wide];
+#pragma GCC unroll 6
+    for (std::size_t j = 0; j < Wide; ++j) {
+      plain[j] = hn::Load(d, tile.stream + (j * tile.stride) + row);
+      const auto weighted = hn::Mul(weight, plain[j]);
+      hn::Store(weighted, d, tile.strip + (j * tile.stride) + row);
+#pragma GCC unroll 6
+      for (std::size_t i = 0; i < Wide; ++i) {
+        if (!Diagonal || i > j) continue;
+        auto& sum = sums[(j * (j + 1) / 2) + i];
+        sum = hn::MulAdd(weighted, plain[i], sum);
+      }
+    }
+  }
+  if constexpr (Diagonal) {
+    T totals[kCount + hn::MaxLanes(d)];
+    sum_each<kCount, hn::MaxLanes(d)>(d, sums, totals);
+    const T* total = totals;
+#pragma GCC unroll 6
+    for (std::size_t j = 0; j < Wide; ++j) {
+      for (std::size_t i = 0; i <= j; ++i) tile.out[(j * tile.out_stride) + i] += *total++;
+    }
+  }
 }
+
+/// Deals the columns to prefetch evenly over the tiles. A tile with none touches `idle`.
+struct Upcoming {
+  std::span<const double* const> columns;
+  std::size_t places;
+  const double* idle;
+  std::size_t dealt = 0;
+  std::size_t asked = 0;
+
+  HWY_INLINE const double* next() {
+    const bool due = dealt < columns.size() && dealt * places <= asked++ * columns.size();
+    return due ? columns[dealt++] : idle;
+  }
+};
 
 template <class T>
 void cross_products(const Panel& a, const Panel& b, const double* w, std::size_t rows, double* out,
-                    T* scratch, std::span<const double* const> upcoming) {
-  constexpr hn::ScalableTag<T> d;
+                    T* scratch, std::span<const double* const> columns) {
   constexpr std::size_t kChunkBytes = std::size_t{400} << 10;  // of b, for the second-level cache
   const std::size_t stride = a.stride;
   const std::size_t chunk = std::max<std::size_t>(kChunkBytes / (stride * sizeof(T)) / 12, 1) * 12;
   const bool symmetric = a.values == b.values;
-  T* const weights = scratch + (kStripColumns * stride);
-  for (std::size_t row = 0; row < rows; row += kLanes) store_as(load(w + row), weights + row);
-
-  // Prefetching is spread evenly over the tiles. One with nothing to fetch touches `w`.
+  const T* weights = nullptr;
+  if constexpr (std::is_same_v<T, double>) {
+    weights = w;
+  } else {
+    T* const narrow = scratch + (kStripColumns * stride);
+    for (std::size_t row = 0; row < rows; row += kLanes) store_as(load(w + row), narrow + row);
+    weights = narrow;
+  }
   const std::size_t tiles =
       a.columns * b.columns / (kStripColumns * kTileDepth * (symmetric ? 2 : 1));
-  const std::size_t wanted = upcoming.size();
-  std::size_t credit = 0;
-  const auto next_upcoming = [&]() -> const double* {
-    credit += wanted;
-    if (upcoming.empty() || credit < 2 * tiles) return w;
-    credit -= 2 * tiles;
-    const double* column = upcoming.front();
-    upcoming = upcoming.subspan(1);
-    return column;
-  };
+  Upcoming upcoming{columns, 2 * tiles, w};
 
-  for (std::size_t from = 0; from < b.columns; from += chunk) {
-    for (std::size_t j = symmetric ? from : 0; j < a.columns; j += kStripColumns) {
-      const std::size_t wide = std::min(kStripColumns, a.columns - j);
-      const T* strip = static_cast<const T*>(a.values) + (j * stride);
-      for (std::size_t row = 0; row < rows; row += hn::MaxLanes(d)) {
-        const auto weight = hn::Load(d, weights + row);
-        for (std::size_t at = row; at < wide * stride; at += stride) {
-          hn::Store(hn::Mul(weight, hn::Load(d, strip + at)), d, scratch + at);
-        }
-      }
-      const std::size_t to = std::min(from + chunk, symmetric ? j + wide : b.columns);
-      for (std::size_t i = from; i < to; i += kTileDepth) {
-        const Tile<T> tile{scratch,
-                           static_cast<const T*>(b.values) + (i * stride),
-                           stride,
-                           rows,
-                           out + (j * b.columns) + i,
-                           b.columns,
-                           {next_upcoming(), next_upcoming()}};
-        if (to - i >= kTileDepth) {
-          multiply_strip<kTileDepth>(wide, tile);
-        } else {
-          multiply_strip<2>(wide, tile);
-        }
-      }
+  const auto do_strip = [&]<std::size_t Wide>(std::size_t j, std::size_t from) {
+    const auto tile = [&](const Panel& panel, std::size_t i) {
+      return Tile<T>{scratch,
+                     static_cast<const T*>(panel.values) + (i * stride),
+                     stride,
+                     rows,
+                     out + (j * b.columns) + i,
+                     b.columns,
+                     {upcoming.next(), upcoming.next()}};
+    };
+    if (symmetric && j < from + chunk) {
+      weigh<Wide, true>(tile(a, j), weights);
+    } else {
+      weigh<Wide, false>(tile(a, j), weights);
     }
+    const std::size_t to = std::min(from + chunk, symmetric ? j : b.columns);
+    std::size_t i = from;
+    for (; i + kTileDepth <= to; i += kTileDepth) multiply<Wide, kTileDepth>(tile(b, i));
+    if (i < to) multiply<Wide, 2>(tile(b, i));
+  };
+  for (std::size_t from = 0; from < b.columns; from += chunk) {
+    std::size_t j = symmetric ? from : 0;
+    for (; j + kStripColumns <= a.columns; j += kStripColumns)
+      do_strip.template operator()<kStripColumns>(j, from);
+    if (a.columns - j == 4) do_strip.template operator()<4>(j, from);
+    if (a.columns - j == 2) do_strip.template operator()<2>(j, from);
   }
 }
 

@@ -234,7 +234,7 @@ class TargetKernels final : public Kernels {
       squares += w * square(y - pivot);
       least = min(least, y);
       most = max(most, y);
-      fraction = max(fraction, fractional(y));
+      fraction = max(fraction, abs(y - round(y)) - (1e-15 * abs(y)));
       const Real trials = rows.second != nullptr ? load(rows.second + i) : prior;
       fraction_of_successes = max(fraction_of_successes, fractional(y * trials));
     }

@@ -42,9 +42,9 @@ MarginSorter::MarginSorter(const Plan& plan, const Family& family, const Drift& 
   }
 }
 
-/// Calls `use(row, margin, may_run_off)`.
-template <class Use>
-void MarginSorter::each_margin(Block& block, Use use) const {
+/// Calls `use(row, margin, may_run_off)` for the rows that are `wanted`.
+template <class Wanted, class Use>
+void MarginSorter::each_margin(Block& block, Wanted wanted, Use use) const {
   const PerPredictor<double> eta = block.eta();
   for (std::size_t k = 0; k < point_.size(); ++k) {
     block.set_to_offsets(k, eta[k]);
@@ -57,6 +57,7 @@ void MarginSorter::each_margin(Block& block, Use use) const {
   std::vector<double> row_eta(point_.size());
   std::vector<Margin> margins;
   for (std::size_t i = 0; i < block.rows(); ++i) {
+    if (!wanted(i)) continue;
     for (std::size_t k = 0; k < row_eta.size(); ++k) row_eta[k] = eta[k][i];
     margins.clear();
     family_.margins(rows.y[i], rows.second != nullptr ? rows.second[i] : 1, row_eta, margins);
@@ -74,23 +75,30 @@ void MarginSorter::each_margin(Block& block, Use use) const {
 void MarginSorter::write_pinned_terms(Block& block) const {
   clear_row_terms(block);
   const RowTerms out = block.terms();
-  each_margin(block, [&](std::size_t i, const Margin& margin, bool may_run_off) {
-    if (may_run_off) return;
-    const int high = std::max(margin.rising, margin.falling);
-    const int low = std::min(margin.rising, margin.falling);
-    out.information(high, high)[i] += 1;
-    if (low < 0) return;
-    out.information(low, low)[i] += 1;
-    out.information(high, low)[i] -= 1;
-  });
+  each_margin(
+      block, [](std::size_t) { return true; },
+      [&](std::size_t i, const Margin& margin, bool may_run_off) {
+        if (may_run_off) return;
+        const int high = std::max(margin.rising, margin.falling);
+        const int low = std::min(margin.rising, margin.falling);
+        out.information(high, high)[i] += 1;
+        if (low < 0) return;
+        out.information(low, low)[i] += 1;
+        out.information(high, low)[i] -= 1;
+      });
 }
 
 void MarginSorter::collect_open(Block& block, Found& found) const {
-  const PerPredictor<double> probed{block.terms().score(0), block.stride()};
+  const PerPredictor<double> probed{block.terms().score(0), Block::stride()};
   evaluate(block, probe_, probed);
   SparseVector row;
   SparseVector moves;
-  each_margin(block, [&](std::size_t i, const Margin& margin, bool may_run_off) {
+  const auto is_moved = [&](std::size_t i) {
+    bool moved = false;
+    for (std::size_t k = 0; k < probe_.size(); ++k) moved |= std::abs(probed[k][i]) > kNoMove;
+    return moved;
+  };
+  each_margin(block, is_moved, [&](std::size_t i, const Margin& margin, bool may_run_off) {
     if (!may_run_off || std::abs(value_of(margin, probed, i)) <= kNoMove) return;
     row.clear();
     if (margin.rising >= 0) block.append_row(margin.rising, i, 1, row);

@@ -25,8 +25,8 @@ class MarginSorter {
   static void add(Found& found, SparseVector moves, double size);
 
  private:
-  template <class Use>
-  void each_margin(Block& block, Use use) const;
+  template <class Wanted, class Use>
+  void each_margin(Block& block, Wanted wanted, Use use) const;
 
   const Family& family_;
   const Drift& drift_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 #include "base/buffer.h"
 #include "pass/margins.h"
@@ -13,27 +12,9 @@
 namespace linkfit {
 namespace {
 
-constexpr std::size_t kBlockRows = 512;
 /// A task should outweigh handing it out, and clearing and merging its sums.
 constexpr double kTaskCycles = 4e5;
 constexpr double kTaskCyclesPerSum = 25;
-
-std::size_t tune(const char* name, std::size_t value) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : value;
-}
-
-/// A block's columns should stay in the second-level cache until its score is taken. Many columns'
-/// cross-products do better with long blocks, which they cut up for themselves.
-std::size_t block_rows(const Plan& plan, bool with_information) {
-  std::size_t dense = 0;
-  for (const Plan::Part& part : plan.parts) dense += part.dense.size();
-  static const std::size_t a = tune("RA", 512), b = tune("RB", 256), c = tune("RC", 512),
-                           d = tune("RD", 128);
-  if (dense <= 16) return a;
-  if (dense <= 160) return b;
-  return with_information ? c : d;
-}
 
 void merge(ResponseSummary& total, const ResponseSummary& part) {
   if (part.count == 0) return;
@@ -51,6 +32,9 @@ void merge(ResponseSummary& total, const ResponseSummary& part) {
   total.fractional |= part.fractional;
   total.fractional_successes |= part.fractional_successes;
   total.fingerprint += part.fingerprint;
+  total.class_weights.resize(part.class_weights.size());
+  for (std::size_t c = 0; c < part.class_weights.size(); ++c)
+    total.class_weights[c] += part.class_weights[c];
 }
 
 void merge(Taylor& total, const Taylor& part) {
@@ -70,6 +54,15 @@ std::uint64_t fingerprint(const Block& block) {
   return sum;
 }
 
+std::vector<double> class_weights(const Responses& rows, std::size_t classes) {
+  std::vector<double> weights(classes);
+  for (std::size_t i = 0; i < rows.count; ++i) {
+    weights[static_cast<std::size_t>(rows.y[i])] +=
+        (rows.weight != nullptr ? rows.weight[i] : 1) * (rows.freq != nullptr ? rows.freq[i] : 1);
+  }
+  return weights;
+}
+
 }  // namespace
 
 Pass::Pass(const Frames& frames, const Shape& shape, const Family& family,
@@ -87,16 +80,16 @@ double* Pass::Store::zeroed(std::size_t count) {
 }
 
 template <class Slot, class Begin, class Add, class Merge>
-void Pass::sweep(Sample sample, Pace pace, std::vector<Slot>& slots, Begin begin, Add add,
+void Pass::sweep(Sample sample, double task_rows, std::vector<Slot>& slots, Begin begin, Add add,
                  Merge merge) {
   const auto visit = [&](std::span<const Frame> frames) {
-    const Walk walk(frames, sample, pace.task_rows, pace.block_rows);
+    const Walk walk(frames, sample, task_rows);
     const bool shared = walk.tasks() > 1;
     blocks_.resize(std::max(blocks_.size(), shared ? workers_.threads() : 1));
     slots.resize(std::max(slots.size(), shared ? workers_.slots() : 1));
     const auto work = [&](Workers::Task task) {
       std::unique_ptr<Block>& block = blocks_[task.thread];
-      if (!block) block = std::make_unique<Block>(*plan_, value_of_level_, kBlockRows);
+      if (!block) block = std::make_unique<Block>(*plan_, value_of_level_);
       Slot& slot = slots[task.slot];
       begin(slot);
       const auto use = [&](const Frame& frame, Rows rows) {
@@ -120,7 +113,7 @@ Part Pass::reduce(Sample sample, Add add, Merge merge) {
   Part total{};
   std::vector<Slot> slots;
   sweep(
-      sample, {kBlockRows, kTaskCycles / kCyclesPerRow}, slots, [](Slot& slot) { slot.part = {}; },
+      sample, kTaskCycles / kCyclesPerRow, slots, [](Slot& slot) { slot.part = {}; },
       [&](Block& block, Slot& slot) { add(block, slot.part); },
       [&](Slot& slot) { merge(total, slot.part); });
   return total;
@@ -174,11 +167,10 @@ Sums Pass::products(const Request& request) {
       request.curvature == Curvature::reported && request.terms == Terms::likelihood;
 
   const double cycles = kTaskCycles + (kTaskCyclesPerSum * static_cast<double>(products.size()));
-  const Pace pace{block_rows(*plan_, products.with_information()),
-                  cycles / PassCost(shape_, *request.basis).of(request.ask)};
+  const double task_rows = cycles / PassCost(shape_, *request.basis).of(request.ask);
   double* const total = total_.zeroed(products.size());
   sweep(
-      request.sample, pace, slots_, [&](Store& slot) { slot.zeroed(products.size()); },
+      request.sample, task_rows, slots_, [&](Store& slot) { slot.zeroed(products.size()); },
       [&](Block& block, Store& slot) {
         block.load_columns();
         block.load_response();
@@ -196,7 +188,8 @@ Sums Pass::products(const Request& request) {
 }
 
 ResponseSummary Pass::response() {
-  const auto add = [](Block& block, ResponseSummary& total) {
+  const bool classes = family_.traits().support.type == Support::Type::classes;
+  const auto add = [&](Block& block, ResponseSummary& total) {
     block.load_response();
     const double* y = block.responses().y;
     const auto row_of = [&](double value) {
@@ -206,6 +199,7 @@ ResponseSummary Pass::response() {
     if (part.least < total.least) part.least_row = row_of(part.least);
     if (part.most > total.most) part.most_row = row_of(part.most);
     part.fingerprint = fingerprint(block);
+    if (classes) part.class_weights = class_weights(block.responses(), value_of_level_.size());
     merge(total, part);
   };
   return reduce<ResponseSummary>({}, add,

@@ -28,14 +28,11 @@ class Pass final : public Evaluator {
                   const std::function<void(Block&, const std::vector<Combination>&)>& use);
 
  private:
-  struct Pace {
-    std::size_t block_rows;
-    double task_rows;
-  };
   /// Runs `add(block, slot)` over the sample's blocks. Around each task's blocks come
   /// `begin(slot)` and `merge(slot)`, the latter in the order of the rows.
   template <class Slot, class Begin, class Add, class Merge>
-  void sweep(Sample sample, Pace pace, std::vector<Slot>& slots, Begin begin, Add add, Merge merge);
+  void sweep(Sample sample, double task_rows, std::vector<Slot>& slots, Begin begin, Add add,
+             Merge merge);
   /// The same for a sum that is a small value of its own.
   template <class Part, class Add, class Merge>
   Part reduce(Sample sample, Add add, Merge merge);

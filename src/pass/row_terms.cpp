@@ -3,21 +3,26 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pass/row_variance.h"
+
 namespace linkfit {
 namespace {
 
 void likelihood_terms(const Family& family, Curvature curvature, const Block& block) {
   for (std::size_t first = 0; first < block.padded(); first += kFamilyRows) {
-    family.terms(block.responses(first), {block.eta()[0] + first, block.stride()}, curvature,
+    family.terms(block.responses(first), {block.eta()[0] + first, Block::stride()}, curvature,
                  block.terms(first));
   }
 }
 
-/// Weights of 1 in the real rows.
+/// Weights of 1 in the rows that bear on each predictor.
 void unit_terms(const Family& family, Block& block) {
   clear_row_terms(block);
   for (std::size_t k = 0; k < family.size(); ++k) {
-    std::fill_n(block.terms().information(k, k), block.rows(), 1.0);
+    double* const w = block.terms().information(k, k);
+    std::fill_n(w, block.rows(), 1.0);
+    if (!family.traits().predictors[k].ignores_zeros) continue;
+    for (std::size_t i = 0; i < block.rows(); ++i) w[i] = block.responses().y[i] > 0 ? 1 : 0;
   }
 }
 
@@ -68,6 +73,22 @@ void repair_terms(const Family& family, const Start& start, Block& block) {
   }
 }
 
+/// The derivative of log|X'WX| in a row's predictor is the row's leverage times that of its log w.
+void add_penalty_score(const Family& family, const Penalty& penalty, Block& block) {
+  const RowTerms out = block.terms();
+  const PerPredictor<double> first_only = block.drift();
+  for (std::size_t k = 0; k < family.size(); ++k)
+    std::fill_n(first_only[k], block.rows(), k == 0 ? 1 : 0);
+  double* const variance = block.scratch();
+  row_variances(block, penalty.covariance, {first_only.first, first_only.stride}, variance);
+  for (std::size_t k = 0; k < family.size(); ++k) {
+    for (std::size_t i = 0; i < block.rows(); ++i) {
+      out.score(k)[i] += penalty.share * variance[i] * out.information(0, 0)[i] *
+                         family.information_slope(k, block.eta()[0][i]);
+    }
+  }
+}
+
 }  // namespace
 
 void clear_row_terms(Block& block) {
@@ -82,6 +103,7 @@ void write_row_terms(const Family& family, const Request& request, Block& block)
   if (request.terms == Terms::likelihood) {
     if (request.barrier > 0) block.soften(request.barrier, request.start->mean);
     likelihood_terms(family, request.curvature, block);
+    if (request.penalty) add_penalty_score(family, *request.penalty, block);
   } else if (request.terms == Terms::start) {
     start_terms(family, *request.start, block);
   } else if (request.terms == Terms::repair) {

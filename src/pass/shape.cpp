@@ -6,9 +6,19 @@ namespace {
 constexpr int kLeastSparse = 4;     // columns in a group
 constexpr int kLeastDiagonal = 48;  // below this, elimination saves nothing
 
+/// The design's formulas are the main one, then that of the zeros, then that of the dispersion.
 const PredictorLayout& layout_for(const Predictor& predictor, const Layout& layout) {
   static const PredictorLayout kConstant{{"(Intercept)"}, {{{}, {}, {0}}}, {}, true, 1};
-  return predictor.formula == Predictor::Formula::constant ? kConstant : layout.predictors[0];
+  switch (predictor.role) {
+    case Predictor::Role::main:
+      return layout.predictors[0];
+    case Predictor::Role::zero:
+      return layout.predictors[1];
+    case Predictor::Role::dispersion:
+      return layout.predictors.back();
+    default:
+      return kConstant;
+  }
 }
 
 }  // namespace

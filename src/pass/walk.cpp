@@ -8,8 +8,8 @@
 
 namespace linkfit {
 
-Walk::Walk(std::span<const Frame> frames, Sample sample, double task_rows, std::size_t block_rows)
-    : frames_(frames), sample_(sample), block_rows_(block_rows) {
+Walk::Walk(std::span<const Frame> frames, Sample sample, double task_rows)
+    : frames_(frames), sample_(sample) {
   if (frames.empty()) return;
   begin_ = frames.front().first_row;
   end_ = frames.back().first_row + frames.back().rows;
@@ -32,13 +32,13 @@ void Walk::visit(std::size_t task, const std::function<void(const Frame&, Rows)>
     const std::size_t end = std::min(task_end, frame->first_row + frame->rows);
     const std::size_t first = begin - frame->first_row;
     if (sample_.whole() && frame->keep.empty()) {
-      for (std::size_t done = 0; done < end - begin; done += block_rows_) {
-        use(*frame, {first + done, std::min(block_rows_, end - begin - done)});
+      for (std::size_t done = 0; done < end - begin; done += kBlockRows) {
+        use(*frame, {first + done, std::min(kBlockRows, end - begin - done)});
       }
       continue;
     }
 
-    std::array<std::uint32_t, kMostBlockRows> picks;
+    std::array<std::uint32_t, kBlockRows> picks;
     std::size_t count = 0;
     const auto flush = [&] {
       if (count == 0) return;
@@ -51,7 +51,7 @@ void Walk::visit(std::size_t task, const std::function<void(const Frame&, Rows)>
       for (std::size_t row = std::max(from, begin); row < std::min(to, end); ++row) {
         picks[count] = static_cast<std::uint32_t>(row - begin);
         count += keep == nullptr ? 1 : keep[row - begin];
-        if (count == block_rows_) flush();
+        if (count == kBlockRows) flush();
       }
     };
     if (sample_.whole()) {

@@ -9,17 +9,16 @@
 #include <vector>
 
 #include "formula/layout.h"
+#include "pass/block.h"
 #include "pass/evaluator.h"
 #include "table/read.h"
 
 namespace linkfit {
 
-inline constexpr std::size_t kMostBlockRows = 1024;
-
 class Walk {
  public:
   /// Each task takes about `task_rows` rows of the sample.
-  Walk(std::span<const Frame> frames, Sample sample, double task_rows, std::size_t block_rows);
+  Walk(std::span<const Frame> frames, Sample sample, double task_rows);
 
   [[nodiscard]] std::size_t tasks() const { return (end_ - begin_ + span_ - 1) / span_; }
   /// Shows the task's rows that are kept and in the sample, a block at a time.
@@ -28,7 +27,6 @@ class Walk {
  private:
   std::span<const Frame> frames_;
   Sample sample_;
-  std::size_t block_rows_;
   std::size_t begin_ = 0;  ///< rows of the source
   std::size_t end_ = 0;
   std::size_t span_ = 1;

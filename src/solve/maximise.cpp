@@ -1,12 +1,14 @@
 #include "solve/maximise.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
 #include "base/errors.h"
 #include "solve/conditioning.h"
 #include "solve/newton.h"
+#include "solve/penalty.h"
 #include "solve/start.h"
 
 namespace linkfit {
@@ -60,13 +62,14 @@ class Search {
       const Stop stop = newton_.climb(problem_, goal_);
       if (stop == Stop::converged) break;
       if (go_to_limit()) continue;
-      const bool can_go_on = stop == Stop::drifting || (stop == Stop::blocked && !barrier_may_help());
+      const bool can_go_on =
+          stop == Stop::drifting || (stop == Stop::blocked && !barrier_may_help());
       if (can_go_on && newton_.iterations() < last_iteration) continue;
       if (stop == Stop::flat && newton_.probe().factor.skipped().empty()) break;
       if (!barrier_may_help()) give_up(problem_, newton_.at_bounds());
       if (follow_barrier()) return;
     }
-    newton_.finish();
+    newton_.finish(problem_);
   }
 
   Maximum result() && {
@@ -97,9 +100,12 @@ class Search {
   }
 
   bool go_to_limit() {
-    if (!newton_.step().allFinite()) return false;
+    if (!newton_.step().allFinite() || problem_.penalty > 0) return false;  // Firth's is finite
     Probe& probe = newton_.probe();
-    auto found = Separation::find(problem_, probe, newton_.step(), newton_.reach());
+    // Where every point is valid, a step no longer than those of a drift is safe to take unseen.
+    const bool safe = newton_.reach() < 2 && problem_.family.size() == 1 &&
+                      problem_.family.link().traits().unit_free && !has_bounds();
+    auto found = Separation::find(problem_, probe, newton_.step(), newton_.reach(), safe);
     if (!found) return false;
     separation_ = std::move(found);
     followed_barrier_ = false;
@@ -108,13 +114,14 @@ class Search {
   }
 
   /// Counts and proportions can be fitted best by a mean at the edge of their range.
-  [[nodiscard]] bool barrier_may_help() const {
-    if (followed_barrier_) return false;
+  [[nodiscard]] bool has_bounds() const {
     const Support::Type type = problem_.family.traits().support.type;
     const Link::Traits& link = problem_.family.link().traits();
     return type == Support::Type::proportion ? !link.probability
                                              : type == Support::Type::count && !link.unit_free;
   }
+
+  [[nodiscard]] bool barrier_may_help() const { return has_bounds() && !followed_barrier_; }
 
   /// Follows the maxima of ever weaker barriers. True if they end on the boundary; otherwise plain
   /// Newton can take over.
@@ -160,27 +167,61 @@ class Search {
   bool on_boundary_ = false;
 };
 
+/// Rows of zeros and ones with one predictor between them are two weighted rows.
+double yes_no_value(const Problem& problem, double eta) {
+  using Values = std::array<double, kRowMultiple>;
+  const Values y{0, 1};
+  const Values weights{problem.response.zero_weight,
+                       problem.response.weight - problem.response.zero_weight};
+  Values etas;
+  etas.fill(eta);
+  Values value;
+  Values score;
+  Values information;
+  problem.family.terms({kRowMultiple, y.data(), nullptr, weights.data()}, {etas.data()},
+                       Curvature::observed, {value.data(), score.data(), information.data()});
+  return value[0] + value[1];
+}
+
 }  // namespace
 
+void Maximum::inflate(double ratio) {
+  BlockMatrix parts = factor.parts();
+  parts.diagonal /= ratio;
+  parts.dense /= std::sqrt(ratio);
+  factor = Factor(std::move(parts));
+  covariance = factor.inverse();
+}
+
 Maximum maximise(const Problem& problem) {
-  Search search(problem, {}, std::vector<bool>(problem.shape.size(), true));
+  Penalised penalised(problem, problem.penalty);
+  const Problem whole = problem.through(problem.penalty == 0 ? problem.data : penalised);
+  // Without its exact curvature a penalised fit converges less fast, so the last step is no cure.
+  const Newton::Goal goal = problem.penalty == 0 ? Newton::Goal{} : Newton::Goal{.reach = 1e-9};
+  Search search(whole, goal, std::vector<bool>(problem.shape.size(), true));
   search.run();
   return std::move(search).result();
 }
 
 double greatest_value(const Problem& problem, const std::vector<bool>& in_use) {
-  // With nothing but a constant, the best mean is the response's own.
-  const PredictorLayout& layout = *problem.shape.predictors[0].layout;
-  const auto used = std::ranges::count(in_use, true);
+  // With nothing but constants, the family's start is the maximum.
+  const Shape& shape = problem.shape;
+  const auto used = static_cast<std::size_t>(std::ranges::count(in_use, true));
   const Start start = problem.family.start(problem.response);
-  if (used == 0 || (used == 1 && in_use[0] && layout.intercept && layout.offsets.empty() &&
-                    start.mean == problem.response.mean)) {
+  const bool constants =
+      used == shape.predictors.size() && start.mean == problem.response.mean &&
+      std::ranges::all_of(shape.predictors, [&](const Shape::Part& part) {
+        return part.layout->intercept && in_use[part.first] && part.layout->offsets.empty();
+      });
+  if (constants && used == 1 && problem.response.is_yes_no())
+    return yes_no_value(problem, start.predictors[0]);
+  if (constants || used == 0) {
     const Probe probe{first_point(problem, start, in_use)};
     return probe.evaluate(problem, {.ask = Ask::value}).value;
   }
   try {
     // The last step's predicted gain makes the value good to the cube of the reach.
-    Search search(problem, {.reach = 1e-4, .to_report = false}, in_use);
+    Search search(problem, {.reach = 1e-3, .to_report = false}, in_use);
     search.run();
     return search.value();
   } catch (const FitError&) {

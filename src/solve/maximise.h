@@ -21,6 +21,9 @@ struct Maximum {
   int iterations = 0;
   std::optional<Separation> separation{};
   bool on_boundary = false;  ///< some row's mean is at the edge of what the family allows
+
+  /// Multiplies the covariance by this, and keeps the factor in step.
+  void inflate(double ratio);
 };
 
 /// Throws `FitError` if no maximum that can be trusted is reached.

@@ -1,13 +1,12 @@
 #include "solve/newton.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+#include <utility>
 #include <limits>
 
 #include "base/errors.h"
+#include "solve/bend.h"
 
 namespace linkfit {
 namespace {
@@ -17,6 +16,7 @@ constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 constexpr double kShortReach = 1e-3;
 /// A pass of fewer cycles than this is not worth economising on.
 constexpr double kCheapPass = 3e5;
+constexpr std::size_t kMostSecants = 16;
 
 bool has_information(Ask ask) { return ask == Ask::information || ask == Ask::rough_information; }
 
@@ -53,16 +53,27 @@ void Newton::choose_step(const Problem& problem) {
   const double noise = scaled ? 2 * std::abs(sums.value) : problem.rows;
   double free_squares = 0;
   double other_squares = 0;
+  // A row is in one column of a group, so only the group's largest move counts.
+  std::vector<double> largest(problem.shape.groups.size());
   for (int position = 0; position < step_.size(); ++position) {
-    const int k = problem.shape.predictor_of(probe_.point.basis->columns[position]);
-    const double move = step_[position] * probe_.extent[position];
-    if (problem.shape.predictors[k].unit_free) {
-      free_squares += move * move;
-    } else if (move != 0) {
-      const double size = sums.magnitude[k];
-      other_squares += move * move * sums.weight[k] / std::clamp(noise, 1e-16 * size, size);
-    }
+    const int column = probe_.point.basis->columns[position];
+    double& so_far = largest[problem.shape.group_of_column[column]];
+    so_far = std::max(so_far, std::abs(step_[position] * probe_.extent[position]));
   }
+  double sparse_squares = 0;
+  for (std::size_t group = 0; group < largest.size(); ++group) {
+    const int k = problem.shape.groups[group].predictor;
+    double squared = largest[group] * largest[group];
+    if (problem.shape.predictors[k].unit_free) {
+      free_squares += squared;
+    } else if (squared != 0) {
+      const double size = sums.magnitude[k];
+      squared *= sums.weight[k] / std::clamp(noise, 1e-16 * size, size);
+      other_squares += squared;
+    }
+    if (problem.shape.groups[group].sparse) sparse_squares += squared;
+  }
+  sparse_reach_ = std::sqrt(sparse_squares);
   free_reach_ = std::sqrt(free_squares);
   reach_ = std::sqrt(free_squares + other_squares);
 }
@@ -70,8 +81,8 @@ void Newton::choose_step(const Problem& problem) {
 Request Newton::fresh_request(const Problem& problem) const {
   const PassCost cost(problem.shape, *probe_.point.basis);
   const Family::Traits& traits = problem.family.traits();
-  const bool rough = probe_.rough_serves && !traits.quadratic && cost.rough < 0.85 * cost.exact &&
-                     cost.exact * problem.rows > kCheapPass;
+  const bool rough = probe_.rough_serves && !traits.quadratic && problem.penalty == 0 &&
+                     cost.rough < 0.85 * cost.exact && cost.exact * problem.rows > kCheapPass;
   if (rough) return {.ask = Ask::rough_information};
   return {.curvature = traits.reports_observed ? Curvature::reported : Curvature::observed};
 }
@@ -85,7 +96,9 @@ Request Newton::next_request(const Problem& problem, const Goal& goal, bool sett
   }
   const PassCost cost(problem.shape, *probe_.point.basis);
   Request fresh = fresh_request(problem);
-  if (cost.exact * problem.rows < kCheapPass || probe_.damped || goal.decrement > 0) return fresh;
+  if (cost.exact * problem.rows < kCheapPass || cost.exact < 1.1 * cost.score || probe_.damped ||
+      goal.decrement > 0 || problem.penalty != 0)
+    return fresh;
   const double factoring = std::pow(static_cast<double>(probe_.factor.rest()), 3) / 12;
   const double relative = (cost.of(fresh.ask) + (factoring / problem.rows)) / cost.score;
   return pacing_.worth_refreshing(relative, goal.reach) ? fresh : Request{.ask = Ask::score};
@@ -94,8 +107,10 @@ Request Newton::next_request(const Problem& problem, const Goal& goal, bool sett
 void Newton::absorb(const Problem& problem, const Goal& goal, Request request) {
   const bool quadratic = problem.family.traits().quadratic;
   if (has_information(request.ask)) {
+    const BasisPtr before = probe_.point.basis;
     goal.provisional ? probe_.refactor_plainly() : probe_.refactor(problem, request);
-    secants_.clear();
+    // The information leaves out a penalty's curvature, which only the secants show.
+    if (problem.penalty == 0 || probe_.point.basis != before) secants_.clear();
     stale_scale_ = 1;
   }
   fresh_ = has_information(request.ask) || quadratic;
@@ -120,13 +135,30 @@ bool Newton::begin(const Problem& problem, const Goal& goal) {
   return take(problem, goal, fresh_request(problem));
 }
 
-bool Newton::begin_from_sample(const Problem& problem, const Goal& goal, double share) {
+bool Newton::begin_after(const Problem& sample, const Problem& problem, const Goal& goal) {
   const PassCost cost(problem.shape, *probe_.point.basis);
-  const double error = std::sqrt(probe_.point.basis->size() / (share * problem.rows));
   if (cost.rough < 3 * cost.score || cost.rough > 0.85 * cost.exact) return begin(problem, goal);
-  stale_scale_ = share;
-  pacing_.borrow(error);
+  if (!begin(sample, {.provisional = true})) return false;
+  stale_scale_ = sample.rows / problem.rows;
+  pacing_.borrow(std::sqrt(probe_.point.basis->size() / sample.rows));
   return take(problem, goal, {.ask = Ask::score});
+}
+
+void Newton::learn_bend(const Problem& problem) {
+  constexpr double kNudge = 0.1;
+  constexpr double kLeastSteepness = 0.3;
+  const Basis& basis = *probe_.point.basis;
+  if (!can_bend(problem.shape, basis) || !problem.shape.predictors[0].unit_free) return;
+  Request nudged{
+      .ask = Ask::value, .basis = probe_.point.basis, .coefficients = probe_.point.coefficients};
+  nudged.coefficients[basis.diagonal] += kNudge;
+  const double steepness =
+      std::log(problem.data.evaluate(nudged).weight[0] / probe_.sums.weight[0]) / kNudge;
+  if (std::abs(steepness) > kLeastSteepness) steepness_ = std::clamp(steepness, -1.0, 1.0);
+}
+
+bool Newton::bends(const Problem& problem) const {
+  return steepness_ != 0 && !probe_.damped && can_bend(problem.shape, *probe_.point.basis);
 }
 
 bool Newton::search_line(const Problem& problem, const Goal& goal, Request request) {
@@ -138,35 +170,36 @@ bool Newton::search_line(const Problem& problem, const Goal& goal, Request reque
   const bool quadratic = problem.family.traits().quadratic;
   // Steps that keep their length are crossing an exponential tail, one unit at a time.
   const double wanted = level_steps_ > 2 && level_steps_ % 2 == 1 ? kStretch : 1;
-  const double first = std::min(wanted, radius_ / free_reach_);
+  bool bent = bends(problem);
+  const double first = bent ? 1 : std::min(wanted, radius_ / free_reach_);
   double length = first;
   bool left_bounds = false;
   request.basis = probe_.point.basis;
   for (int trial = 0; trial < kMostTrials; ++trial) {
-    request.coefficients = probe_.point.coefficients + (length * step_);
+    Vector move = bent ? bent_step(problem.shape, probe_, steepness_, step_) : length * step_;
+    request.coefficients = probe_.point.coefficients + move;
     Sums there = problem.data.evaluate(request);
     const double gain = there.value - here.value;
     const bool valid = std::isfinite(gain) && there.score.allFinite() && there.weight.allFinite();
-    if (getenv("LFT"))
-      fmt::print(stderr,
-                 "it {} ask {} rep {} value {:.15g} dec {:.3g} reach {:.3g} next {:.3g} t {:.3g} "
-                 "gain {:.3g} piv {:.3g} damp {} blends {}\n",
-                 iterations_, (int)request.ask, (int)request.curvature, here.value, decrement_,
-                 reach_, pacing_.next_reach(), length, gain, probe_.factor.least_ratio(),
-                 probe_.damped, request.basis->blends.size());
     if (valid && (gain >= (1e-4 * length * decrement_) - slack || quadratic ||
-                  (reach_ < kShortReach && !probe_.damped))) {
+                  (reach_ < kShortReach && !probe_.damped && problem.penalty == 0))) {
       if (length == first && first < wanted) radius_ *= 4;
       if (length != 1) pacing_.forget_step();
       blocked_steps_ = left_bounds ? blocked_steps_ + 1 : 0;
-      if (!has_information(request.ask) && !quadratic) {
-        Secant secant{length * step_, here.score - there.score};
+      if ((!has_information(request.ask) && !quadratic) || problem.penalty != 0) {
+        if (secants_.size() == kMostSecants) secants_.erase(secants_.begin());
+        Secant secant{std::move(move), here.score - there.score};
         if (secant.step.dot(secant.fall) > 0) secants_.push_back(std::move(secant));
       }
       probe_.point.coefficients = std::move(request.coefficients);
       probe_.sums = std::move(there);
       absorb(problem, goal, std::move(request));
       return true;
+    }
+    if (std::exchange(bent, false)) {
+      steepness_ = 0;
+      length = std::min(1.0, radius_ / free_reach_);
+      continue;
     }
     left_bounds |= std::isnan(gain);
     // The top of the parabola through what is known, within limits.
@@ -211,15 +244,16 @@ Newton::Stop Newton::climb(const Problem& problem, const Goal& goal) {
     }
     if (iterations_ >= last_iteration) return Stop::stalled;
 
-    pacing_.observe(reach_, fresh_);
+    pacing_.observe(reach_, sparse_reach_, fresh_);
     last_reach = reach_;
     last_decrement = decrement_;
     if (!search_line(problem, goal, next_request(problem, goal, settled))) return Stop::stalled;
   }
 }
 
-void Newton::finish() {
-  probe_.point.coefficients += step_;
+void Newton::finish(const Problem& problem) {
+  probe_.point.coefficients +=
+      bends(problem) ? bent_step(problem.shape, probe_, steepness_, step_) : step_;
   probe_.sums.value += decrement_ / 2;
   step_.setZero();
   decrement_ = 0;

@@ -17,7 +17,7 @@ namespace linkfit {
 class Newton {
  public:
   struct Goal {
-    double reach = 2e-7;
+    double reach = 1e-6;
     /// A decrement that is enough whatever the reach.
     double decrement = 0;
     /// The last pass gives the information to report. Otherwise only the point and value matter.
@@ -34,16 +34,20 @@ class Newton {
     stalled,
   };
 
-  explicit Newton(Probe probe) : probe_(std::move(probe)) {}
+  Newton(const Shape& shape, Probe probe)
+      : probe_(std::move(probe)), pacing_(static_cast<double>(shape.groups.size())) {}
 
   /// Evaluates the point, which must follow any change of it or of the problem. False if the model
   /// is not valid there.
   bool begin(const Problem& problem, const Goal& goal);
-  /// The same after a climb on this share of the rows, whose information may serve for a while.
-  bool begin_from_sample(const Problem& problem, const Goal& goal, double share);
+  /// The same after a climb on a `sample`. If information is dear, the sample's serves for a while.
+  bool begin_after(const Problem& sample, const Problem& problem, const Goal& goal);
   Stop climb(const Problem& problem, const Goal& goal);
   /// Takes the last step of a climb, without a pass.
-  void finish();
+  void finish(const Problem& problem);
+
+  /// From now on, bends the steps of factors' levels (see bend.h), if the problem calls for it.
+  void learn_bend(const Problem& problem);
 
   [[nodiscard]] Probe& probe() { return probe_; }
   [[nodiscard]] const Vector& step() const { return step_; }
@@ -62,6 +66,7 @@ class Newton {
   void choose_step(const Problem& problem);
   [[nodiscard]] Request next_request(const Problem& problem, const Goal& goal, bool settled) const;
   [[nodiscard]] Request fresh_request(const Problem& problem) const;
+  [[nodiscard]] bool bends(const Problem& problem) const;
   bool search_line(const Problem& problem, const Goal& goal, Request request);
   bool take(const Problem& problem, const Goal& goal, Request request);
   void absorb(const Problem& problem, const Goal& goal, Request request);
@@ -77,8 +82,10 @@ class Newton {
   Vector step_;
   double decrement_ = 0;
   double reach_ = 0;
-  double free_reach_ = 0;  ///< of the predictors without a unit
-  double radius_ = 10;     ///< the longest such reach to try
+  double free_reach_ = 0;    ///< of the predictors without a unit
+  double sparse_reach_ = 0;  ///< of the sparse groups
+  double steepness_ = 0;     ///< d log(information) / d eta, where steps are bent
+  double radius_ = 10;       ///< the longest such reach to try
 
   int iterations_ = 0;
   int level_steps_ = 0;    ///< in a row, that were about as long as the one before

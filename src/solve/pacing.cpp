@@ -17,14 +17,15 @@ double passes(double reach, double rate, double tolerance) {
 
 }  // namespace
 
-void Pacing::observe(double reach, bool fresh) {
+void Pacing::observe(double reach, double sparse_reach, bool fresh) {
   if (reach_ > 0 && fresh_) curvature_ = std::clamp(reach / (reach_ * reach_), 1e-3, 1e3);
   if (fresh) {
-    rate_ = 2 * curvature_ * reach;
+    rate_ = std::max(2 * curvature_ * reach, sparse_reach / 2);
   } else if (reach_ > 0) {
-    rate_ = (fresh_ ? 2 : 1) * reach / reach_;
+    rate_ = fresh_ ? std::max(2 * reach / reach_, sparse_reach_ / 2) : reach / reach_;
   }
   reach_ = reach;
+  sparse_reach_ = sparse_reach;
   fresh_ = fresh;
 }
 
@@ -33,7 +34,9 @@ void Pacing::borrow(double error) {
   rate_ = error;
 }
 
-double Pacing::next_reach() const { return reach_ * std::min(fresh_ ? rate_ / 2 : rate_, 1.0); }
+double Pacing::next_reach() const {
+  return reach_ * std::min(fresh_ ? curvature_ * reach_ : rate_, 1.0);
+}
 
 bool Pacing::worth_refreshing(double cost, double tolerance) const {
   const auto after_refreshing = [&](double reach) {

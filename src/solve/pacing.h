@@ -1,6 +1,7 @@
 #pragma once
 
-#include "pass/evaluator.h"
+#include <algorithm>
+#include <cmath>
 
 namespace linkfit {
 
@@ -9,8 +10,13 @@ namespace linkfit {
 /// Both are estimated from the steps so far. Steps are measured by their *reach*.
 class Pacing {
  public:
+  /// The moves of many columns mostly cancel in their effect on the information.
+  explicit Pacing(double columns) : curvature_(std::max(0.25 / std::sqrt(columns + 1), 0.03)) {}
+
   /// Records the step about to be taken, and whether its information came from the same point.
-  void observe(double reach, bool fresh);
+  /// `sparse_reach` is the part that moves single levels, whose information changes as fast as
+  /// that.
+  void observe(double reach, double sparse_reach, bool fresh);
   /// The step was cut short or stretched, so the next one says nothing about the rates.
   void forget_step() { reach_ = 0; }
   /// The information in hand comes from a sample, and is off by about this share.
@@ -23,9 +29,10 @@ class Pacing {
 
  private:
   double reach_ = 0;
+  double sparse_reach_ = 0;
   bool fresh_ = false;
-  double curvature_ = 0.25;  ///< reach after / (reach before)^2
-  double rate_ = 1;          ///< reach after / reach before, with the information in hand
+  double curvature_;  ///< reach after / (reach before)^2
+  double rate_ = 1;   ///< reach after / reach before, with the information in hand
 };
 
 }  // namespace linkfit

@@ -11,10 +11,12 @@ struct Problem {
   const Family& family;
   const ResponseSummary& response;
   double rows;  ///< that a pass visits
+  /// The share of log|X'WX| that is added to the likelihood; see penalty.h.
+  double penalty = 0;
 
   /// The same problem through another evaluator.
   [[nodiscard]] Problem through(Evaluator& other) const {
-    return {other, shape, family, response, rows};
+    return {other, shape, family, response, rows, penalty};
   }
 };
 

@@ -80,7 +80,7 @@ void Separation::split(int directions,
 }
 
 std::optional<Separation> Separation::find(const Problem& problem, Probe& probe, const Vector& step,
-                                           double reach) {
+                                           double reach, bool take_step) {
   const Shape& shape = problem.shape;
   const Basis& old = *probe.point.basis;
   Vector point = old.scaled_from_solver(probe.point.coefficients);
@@ -120,6 +120,7 @@ std::optional<Separation> Separation::find(const Problem& problem, Probe& probe,
       found.moves_of_column_[column].push_back({index, value});
     }
   }
+  if (take_step) point += to_dense(drift->step, point.size());
   probe.point = without(shape, free, std::move(limit), std::move(point));
   return found;
 }

@@ -19,8 +19,9 @@ class Separation {
  public:
   /// Looks for separation where the probe's `step` leads. If there is more of it than the probe's
   /// basis has, moves the probe to the limit.
+  /// With `take_step` it goes there from the end of the step, which saves a pass.
   static std::optional<Separation> find(const Problem& problem, Probe& probe, const Vector& step,
-                                        double reach);
+                                        double reach, bool take_step);
 
   /// What becomes of a linear function of the model's coefficients: 0 if it stays finite, an
   /// infinity if it must run off that way, and NaN if the data leave its sign open.

@@ -1,8 +1,9 @@
 #include "solve/start.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <optional>
+#include <span>
 
 #include "base/errors.h"
 
@@ -43,7 +44,12 @@ void glance(const Problem& problem, Basis& basis) {
 class PulledSample final : public Evaluator {
  public:
   PulledSample(const Problem& problem, Sample sample, const Point& towards)
-      : data_(problem.data), shape_(problem.shape), sample_(sample), towards_(towards) {}
+      : data_(problem.data),
+        shape_(problem.shape),
+        sample_(sample),
+        towards_(towards),
+        rows_(problem.rows * static_cast<double>(sample.run) / static_cast<double>(sample.period)) {
+  }
 
   Sums evaluate(const Request& request) override {
     Request sampled = request;
@@ -63,7 +69,7 @@ class PulledSample final : public Evaluator {
     return sums;
   }
 
-  double rows = 0;
+  [[nodiscard]] double rows() const { return rows_; }
 
  private:
   static constexpr double kStrength = 2;
@@ -72,13 +78,14 @@ class PulledSample final : public Evaluator {
   /// Fixed by the first pass, so that the objective doesn't change.
   double row_weight(const Sums& sums, int k) {
     if (first_weights_.size() == 0) first_weights_ = sums.weight;
-    return first_weights_[k] / rows;
+    return first_weights_[k] / rows_;
   }
 
   Evaluator& data_;
   const Shape& shape_;
   Sample sample_;
   const Point& towards_;
+  double rows_;
   Vector first_weights_;
 };
 
@@ -97,7 +104,11 @@ void least_squares(const Problem& problem, const Newton::Goal& goal, Request req
 bool begin_cold(const Problem& problem, const Newton::Goal& goal,
                 const std::shared_ptr<const Start>& start, Newton& newton) {
   constexpr int kMostRepairs = 200;
-  if (problem.family.traits().quadratic) return newton.begin(problem, goal);
+  const bool at_guess = start->trust == 0 &&
+                        std::ranges::all_of(problem.shape.predictors, [](const Shape::Part& part) {
+                          return part.layout->constant_columns > 0 && part.layout->offsets.empty();
+                        });
+  if (at_guess || problem.family.traits().quadratic) return newton.begin(problem, goal);
   const Ask ask = goal.provisional ? Ask::rough_information : Ask::information;
   least_squares(problem, goal, {.ask = ask, .terms = Terms::start, .start = start}, newton.probe());
   if (newton.begin(problem, goal)) return true;
@@ -110,15 +121,50 @@ bool begin_cold(const Problem& problem, const Newton::Goal& goal,
   return false;
 }
 
-/// Runs of rows keep reading cheap, and many short runs keep a sample of sorted data fair.
-std::optional<Sample> sample_for(const Problem& problem, const Basis& basis) {
-  constexpr std::size_t kRun = 32;
-  static const double a = getenv("SA") ? atof(getenv("SA")) : 32,
-                      b = getenv("SB") ? atof(getenv("SB")) : 24;
-  const double wanted = std::max({problem.rows / a, b * basis.size(), 4096.0});
-  const auto thinning = static_cast<std::size_t>(problem.rows / wanted);
-  if (thinning < 4 || problem.family.traits().quadratic) return std::nullopt;
-  return Sample{kRun, kRun * thinning};
+/// The samples to climb on, smallest first. Runs of rows keep reading cheap, and many runs keep a
+/// sample of sorted data fair.
+std::vector<Sample> samples_for(const Problem& problem, const Basis& basis) {
+  constexpr double kRuns = 256;
+  constexpr double kLastShare = 1.0 / 8;
+  if (problem.family.traits().quadratic) return {};
+  std::vector<Sample> samples;
+  const auto add = [&](double rows) {
+    const auto run =
+        std::bit_floor(static_cast<std::size_t>(std::clamp(rows / kRuns, 32.0, 512.0)));
+    samples.push_back({run, run * static_cast<std::size_t>(problem.rows / rows)});
+  };
+  // Where information is dear, one step on a larger sample saves a pass over all the rows.
+  const PassCost cost(problem.shape, basis);
+  const bool dear = cost.exact > 2 * cost.score;
+  const double first = std::max({problem.rows / (dear ? 64 : 32), 24.0 * basis.size(), 4096.0});
+  if (first <= problem.rows / 4) add(first);
+  if (dear && first <= problem.rows * kLastShare / 3) add(problem.rows * kLastShare);
+  return samples;
+}
+
+/// Climbs on ever larger samples, and begins on all the rows from there.
+bool begin_warm(const Problem& problem, const Newton::Goal& goal,
+                const std::shared_ptr<const Start>& start, std::span<const Sample> samples,
+                Newton& newton) {
+  const Point first = newton.probe().point;
+  // Beyond this reach a sample's own noise is all that is left.
+  Newton::Goal roughly{
+      .reach = 0.3, .to_report = false, .provisional = true, .most_iterations = 12};
+  for (const Sample& sample : samples) {
+    PulledSample pulled(problem, sample, first);
+    Problem part = problem.through(pulled);
+    part.rows = pulled.rows();
+    if (&sample == &samples.front()) {
+      if (!begin_cold(part, roughly, start, newton)) return false;
+      newton.learn_bend(part);
+    } else {
+      roughly.reach = 3;
+      if (!newton.begin(part, roughly)) return false;
+    }
+    if (newton.climb(part, roughly) == Newton::Stop::converged) newton.finish(part);
+    if (&sample == &samples.back()) return newton.begin_after(part, problem, goal);
+  }
+  return false;
 }
 
 }  // namespace
@@ -143,22 +189,15 @@ Point first_point(const Problem& problem, const Start& start, const std::vector<
 
 Newton begin_newton(const Problem& problem, const Newton::Goal& goal,
                     const std::shared_ptr<const Start>& start, const std::vector<bool>& in_use) {
-  const Probe first{.point = first_point(problem, *start, in_use), .identified = in_use};
-  if (const std::optional<Sample> sample = sample_for(problem, *first.point.basis)) {
-    // Beyond this the sample's own noise is all that is left.
-    constexpr Newton::Goal kRoughly{
-        .reach = 0.3, .to_report = false, .provisional = true, .most_iterations = 12};
-    const double share = static_cast<double>(sample->run) / static_cast<double>(sample->period);
-    PulledSample pulled(problem, *sample, first.point);
-    Problem part = problem.through(pulled);
-    pulled.rows = part.rows = share * problem.rows;
-    Newton newton(first);
-    if (begin_cold(part, kRoughly, start, newton)) {
-      if (newton.climb(part, kRoughly) == Newton::Stop::converged) newton.finish();
-      if (newton.begin_from_sample(problem, goal, share)) return newton;
-    }
+  Probe first;
+  first.point = first_point(problem, *start, in_use);
+  first.identified = in_use;
+  if (const std::vector<Sample> samples = samples_for(problem, *first.point.basis);
+      !samples.empty()) {
+    Newton newton(problem.shape, first);
+    if (begin_warm(problem, goal, start, samples, newton)) return newton;
   }
-  Newton newton(first);
+  Newton newton(problem.shape, std::move(first));
   if (begin_cold(problem, goal, start, newton)) return newton;
   throw FitError(fmt::format(
       "No coefficients were found for which the {} link gives every row a valid mean. Add an "

@@ -7,14 +7,26 @@ namespace {
 
 template <class Out, class Map>
 void pick(const Column& column, Rows rows, Out* __restrict out, Map map) {
-  with_values(column, [=](const auto* values) {
+  with_values(column, [=](const auto* __restrict values) {
     values += rows.first;
     if (rows.picks == nullptr) {
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < rows.count; ++i) out[i] = map(values[i]);
-    } else {
-      for (std::size_t i = 0; i < rows.count; ++i) out[i] = map(values[rows.picks[i]]);
+      return;
     }
+    // Picks mostly come in runs, and a run is copied in vectors.
+    constexpr std::size_t kRun = 8;
+    std::size_t i = 0;
+    for (; i + kRun <= rows.count; i += kRun) {
+      const std::uint32_t* picks = rows.picks + i;
+      if (picks[kRun - 1] - picks[0] == kRun - 1) {
+        const auto* run = values + picks[0];
+        for (std::size_t j = 0; j < kRun; ++j) out[i + j] = map(run[j]);
+      } else {
+        for (std::size_t j = 0; j < kRun; ++j) out[i + j] = map(values[picks[j]]);
+      }
+    }
+    for (; i < rows.count; ++i) out[i] = map(values[rows.picks[i]]);
   });
 }
 
@@ -44,8 +56,18 @@ void read_codes(const Column& column, Rows rows, std::int32_t* codes) {
 
 void read_levels(const Column& column, const std::int32_t* level_of_code, Rows rows,
                  std::int32_t* levels) {
+  if (level_of_code == nullptr) {
+    pick(column, rows, levels, [](auto code) { return static_cast<std::int32_t>(+code); });
+    return;
+  }
   pick(column, rows, levels,
        [=](auto code) { return level_of_code[static_cast<std::size_t>(+code)]; });
+}
+
+void prefetch(const Column& column, Rows rows) {
+  with_values(column, [=](const auto* values) {
+    for (std::size_t i = 0; i < rows.count; i += 8) __builtin_prefetch(values + rows[i]);
+  });
 }
 
 }  // namespace linkfit

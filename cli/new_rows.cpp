@@ -1,0 +1,97 @@
+#include "new_rows.h"
+
+#include <algorithm>
+
+#include "arguments.h"
+#include "at.h"
+#include "base/errors.h"
+#include "model_file.h"
+
+namespace linkfit::cli {
+namespace {
+
+using Names = std::vector<std::string>;
+
+bool has(const Names& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+void add_new(Names& names, const Names& more) {
+  for (const std::string& name : more) {
+    if (!has(names, name)) names.push_back(name);
+  }
+}
+
+}  // namespace
+
+std::vector<OptionGroup> NewRows::groups(const std::vector<Option>& own) {
+  std::vector<Option> options{
+      {"MODEL", "", "A file made by 'linkfit fit --save'", &model_path_},
+      {"DATA", "", kDataHelp, &data_path_},
+      {"--at", "COL=VALUE",
+       "Use these values, in place of DATA. Commas separate values and columns. Repeating a column "
+       "adds rows, and different columns are crossed",
+       &at_, true},
+      {"--keep", "COL", "Show a column of the data too; may be repeated", &keep_}};
+  options.insert(options.end(), own.begin(), own.end());
+  return {{"Options", std::move(options)}, data_options(reading_)};
+}
+
+Model NewRows::model() const {
+  if (data_path_.has_value() == !at_.empty()) {
+    refuse("The model needs either DATA or --at, as in --at 'Time=6'. Give exactly one.");
+  }
+  return load_model(model_path_);
+}
+
+Data NewRows::read(const std::vector<Field>& inputs, const Control& control) {
+  reading_.threads = control.threads;
+  choose_columns(inputs);
+  Data data = data_path_ ? read_file() : read_at();
+  add_new(shown_, keep_);
+  return data;
+}
+
+/// A column that is only shown is read as text, so that it appears as it was typed.
+void NewRows::choose_columns(const std::vector<Field>& inputs) {
+  for (const Field& input : inputs) {
+    wanted_.push_back(input.name);
+    if (input.kind == Kind::text) reading_.as_text.push_back(input.name);
+  }
+  for (const std::string& name : keep_) {
+    if (has(wanted_, name)) continue;
+    wanted_.push_back(name);
+    reading_.as_text.push_back(name);
+  }
+}
+
+Data NewRows::read_file() const {
+  const auto pick = [&](const Names& available) {
+    for (const std::string& name : wanted_) {
+      if (has(available, name)) continue;
+      refuse("The data has no column '{}', which {} needs. {}", name,
+             has(keep_, name) ? "--keep" : "the model", suggest(name, available));
+    }
+    // A model with no inputs still needs a column, to count the rows by.
+    return wanted_.empty() && !available.empty() ? Names{available.front()} : wanted_;
+  };
+  return read_data(*data_path_, pick, reading_);
+}
+
+Data NewRows::read_at() {
+  const Points points = points_at(at_);
+  for (const std::string& name : points.names) {
+    if (has(wanted_, name) || wanted_.empty()) continue;
+    refuse("--at names '{}', which the model does not use. {}", name, suggest(name, wanted_));
+  }
+  Names missing = wanted_;
+  std::erase_if(missing, [&](const std::string& name) { return has(points.names, name); });
+  if (!missing.empty()) {
+    refuse("--at gives no value for {}. Add one, as in --at '{}=VALUE'.", list_of(missing),
+           missing.front());
+  }
+  shown_ = points.names;
+  return {table_of_cells(points.names, points.rows, reading_), {}};
+}
+
+}  // namespace linkfit::cli

@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.h"
+#include "model/rows.h"
+
+namespace linkfit {
+namespace {
+
+constexpr int kMostDraws = 100'000;
+constexpr double kMostCells = 5e8;
+
+using Form = ResponseLayout::Form;
+
+/// Each row's weight; for `cbind`, its trials.
+const double* weights_of(const ResponseLayout& response, Block& block) {
+  double* const buffer = block.terms().value;
+  if (response.form != Form::pair) {
+    return block.product(response.weights < 0 ? std::vector<int>{} : std::vector{response.weights},
+                         buffer);
+  }
+  const double* successes = block.product({response.first}, buffer);
+  const double* failures = block.product({response.second}, block.terms().score(0));
+  std::transform(successes, successes + block.rows(), failures, buffer, std::plus());
+  return buffer;
+}
+
+/// The label of each value that is drawn, if the draws are to be shown as labels.
+Labels labels_of(const ModelState& model) {
+  const Layout& layout = model.design.layout();
+  if (layout.response.form != Form::factor) return {};
+  const Labels& levels = layout.levels[layout.response.first];
+  const Support::Type type = model.family->traits().support.type;
+  if (type == Support::Type::classes) return levels;
+  if (type != Support::Type::proportion || levels.size() != 2 || layout.response.weights >= 0)
+    return {};
+  return levels[1] == model.success ? levels : Labels{levels[1], levels[0]};
+}
+
+}  // namespace
+
+Result Model::simulate(const Source& data, const SimulateOptions& options,
+                       const Control& control) const {
+  const ModelState& model = *state_;
+  const Family& family = *model.family;
+  const ResponseLayout& response = model.design.layout().response;
+  if (!family.traits().has_likelihood) {
+    refuse(
+        "This {} model states a mean and a variance but no distribution, so nothing can be drawn "
+        "from it. Fit a family with a likelihood, such as negbin for counts.",
+        family.traits().name);
+  }
+  const std::size_t rows = count_rows(data);
+  if (options.draws < 1 || options.draws > kMostDraws ||
+      options.draws * static_cast<double>(rows) > kMostCells) {
+    refuse(
+        "{} draws of {} rows were asked for. Ask for 1 to {} draws, and {:g} values in all at "
+        "most.",
+        options.draws, rows, kMostDraws, kMostCells);
+  }
+
+  const bool in_trials = family.traits().support.type == Support::Type::proportion;
+  std::vector<std::vector<double>> draws(options.draws, std::vector<double>(rows, kUndefined));
+  const auto draw = [&](ModelRows& own) {
+    Block& block = own.block();
+    const double* weights = weights_of(response, block);
+    for (std::size_t i = 0; i < block.rows(); ++i) {
+      if (!own.estimable(i)) continue;
+      const std::size_t at = block.source_row(i);
+      if (in_trials && weights[i] != std::round(weights[i])) {
+        refuse("A row has {} trials, which cannot be drawn. Give whole numbers of trials.",
+               weights[i]);
+      }
+      Random random = random_stream(options.seed, at);
+      const Row row{own.predictors(i), weights[i], model.estimates.dispersion};
+      for (std::vector<double>& column : draws) {
+        const double y = family.draw(row, random);
+        column[at] = response.form == Form::pair ? std::round(y * weights[i]) : y;
+      }
+    }
+  };
+  Result result{
+      .values = {{"draws", std::int64_t{options.draws}},
+                 {"seed", static_cast<std::int64_t>(options.seed)}},
+      .heading = {{"Drawn", response.form == Form::pair ? "the successes of " + response.name
+                                                        : response.name}}};
+  result.notes = visit_rows(model, data, Design::Use::simulation, rows, control, draw);
+
+  const Labels labels = labels_of(model);
+  std::vector<ResultColumn> own;
+  for (std::vector<double>& values : draws) {
+    const std::size_t number = own.size() + 1;
+    ResultColumn& column = own.emplace_back(
+        ResultColumn{fmt::format("draw_{}", number), fmt::format("Draw {}", number), {}});
+    if (labels.empty()) {
+      if (family.traits().support.type != Support::Type::continuous)
+        column.style = ResultColumn::Style::data;
+      column.cells = std::move(values);
+      continue;
+    }
+    auto& texts = column.cells.emplace<std::vector<std::string>>();
+    for (const double y : values)
+      texts.push_back(std::isnan(y) ? "" : labels[static_cast<std::size_t>(y)]);
+  }
+  std::vector<ResultColumn> columns = kept_columns(data, options.keep, own);
+  std::ranges::move(own, std::back_inserter(columns));
+  result.tables.push_back({"rows", "", std::move(columns)});
+  return result;
+}
+
+}  // namespace linkfit

@@ -88,8 +88,13 @@ std::vector<OptionGroup> ModelArguments::groups(std::vector<Option> own) {
 
 Spec ModelArguments::spec() const {
   Spec spec = spec_of(formula_);
+  const std::string saved_family = spec.family;
   for (const ModelOption& option : model_options()) {
     if (const auto& value = given_.at(option.name)) spec.*option.member = *value;
+  }
+  if (spec.family != saved_family) {  // these belong to the family that was saved
+    spec.power.reset();
+    spec.ml = spec.firth = false;
   }
   if (power_) spec.power = power_;
   spec.ml |= ml_;

@@ -37,9 +37,10 @@ struct Declare {
   CLI::App& app;
   const Option& option;
 
-  CLI::Option* operator()(bool* flag) const { return app.add_flag(option.name, *flag); }
+  CLI::Option* operator()(bool* flag) const {
+    return app.add_flag(option.name, *flag)->disable_flag_override();
+  }
   CLI::Option* operator()(std::vector<std::string>* texts) const {
-    if (option.several_words) return app.add_option(option.name, *texts);
     // Bound to a vector, CLI11 would take a word in square brackets for a list.
     const auto add = [texts](const std::string& word) { texts->push_back(word); };
     return app.add_option_function<std::string>(option.name, add)->trigger_on_parse();
@@ -109,6 +110,32 @@ void declare(CLI::App& app, const Usage& usage) {
   }
 }
 
+/// The words, with an option of several words repeated before each of them. Those are the words
+/// with an equals sign, so that `--at a=1 a=2 MODEL` leaves MODEL alone.
+std::vector<std::string> spell_out(std::span<const char* const> typed,
+                                   const std::vector<Usage>& usages) {
+  std::vector<std::string> flags;
+  for (const Usage& usage : usages) {
+    for (const OptionGroup& group : usage.groups) {
+      for (const Option& option : group.options) {
+        if (option.several_words) flags.push_back(option.name);
+      }
+    }
+  }
+  std::vector<std::string> words;
+  std::string open;  // the option that a further word would belong to
+  for (const std::string word : typed) {
+    if (word.starts_with('-') || word.find('=') == std::string::npos) {
+      const std::string flag = word.substr(0, word.find('='));
+      open = std::ranges::count(flags, flag) > 0 ? flag : "";
+    } else if (!open.empty() && words.back() != open) {
+      words.push_back(open);
+    }
+    words.push_back(word);
+  }
+  return words;
+}
+
 /// Refuses words that nothing took, and arguments that no word filled.
 void check_words(const CLI::App& command, const Usage& usage) {
   std::vector<std::string> flags;
@@ -170,7 +197,9 @@ Command* parse(int argc, const char* const* argv,
   app.footer(examples_text(examples));
 
   try {
-    app.parse(argc, argv);
+    std::vector<std::string> words = spell_out({argv + 1, argv + argc}, usages);
+    std::ranges::reverse(words);  // as CLI11 takes them
+    app.parse(words);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return nullptr;

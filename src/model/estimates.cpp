@@ -92,6 +92,13 @@ void add_coefficients(const Problem& problem, Wald wald, Estimates& estimates) {
 
 double deviance_of(double value) { return value > 0 ? 0 : (-2 * value) + 0.0; }
 
+/// Rows at their limit are evaluated at a large finite predictor, which leaves a trace such as
+/// 1e-42 where the sum is 0.
+double without_trace(double sum, const Maximum& maximum) {
+  constexpr double kTrace = 1e-25;
+  return maximum.separation && std::abs(sum) < kTrace ? 0 : sum;
+}
+
 /// The null model keeps the offset, and the intercepts if there are any.
 std::vector<bool> null_columns(const Shape& shape) {
   std::vector<bool> in_null(shape.size());
@@ -174,14 +181,14 @@ Estimates estimates_of(const Problem& problem, Maximum& maximum, const FitContex
     const std::vector<bool> in_null = null_columns(shape);
     const bool is_null = in_null == maximum.identified && problem.penalty == 0;
     const Problem plain{problem.data, shape, problem.family, problem.response, problem.rows};
-    estimates.deviance = deviance_of(value);
+    estimates.deviance = without_trace(deviance_of(value), maximum);
     estimates.null_deviance =
         is_null ? estimates.deviance : deviance_of(greatest_value(plain, in_null));
     estimates.df_null = estimates.nobs - static_cast<double>(std::ranges::count(in_null, true));
     value = -estimates.deviance / 2;
   } else if (given) {
     const Deviances deviances = context.deviances_as(*given);
-    estimates.deviance = deviances.fitted;
+    estimates.deviance = without_trace(deviances.fitted, maximum);
     estimates.null_deviance = deviances.null;
     estimates.df_null = estimates.nobs - (shape.predictors[0].layout->intercept ? 1 : 0);
   }
@@ -193,7 +200,7 @@ Estimates estimates_of(const Problem& problem, Maximum& maximum, const FitContex
   }
   if (traits.has_likelihood) {
     const double parameters = rank + (scaled ? 1 : 0) + (context.power_estimated ? 1 : 0);
-    estimates.log_lik = log_likelihood(problem, value);
+    estimates.log_lik = without_trace(log_likelihood(problem, value), maximum);
     estimates.aic = (2 * parameters) - (2 * estimates.log_lik);
     estimates.bic = (std::log(estimates.nobs) * parameters) - (2 * estimates.log_lik);
   }

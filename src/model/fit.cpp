@@ -21,8 +21,14 @@ DesignSpec design_spec(const Spec& spec) {
                   spec.exposure,
                   spec.where,
                   (family_entry(spec).takes & FamilyEntry::kClasses) != 0};
-  for (const std::string* formula : {&spec.zero_inflated, &spec.hurdle, &spec.dispersion}) {
-    if (!formula->empty()) text.formulas.push_back(*formula);
+  for (const auto& [option, formula] :
+       {std::pair{"--zero-inflated", spec.zero_inflated}, std::pair{"--hurdle", spec.hurdle},
+        std::pair{"--dispersion", spec.dispersion}}) {
+    if (formula.empty()) continue;
+    if (formula.find('~') == std::string::npos) {
+      refuse("{} takes a formula that starts with ~. Write '~ {}'.", option, formula);
+    }
+    text.formulas.push_back(formula);
   }
   return text;
 }
@@ -75,17 +81,26 @@ struct View {
 /// The power enters no predictor's score simply, so its likelihood is profiled.
 double best_power(const Spec& spec, const LearntDesign& learnt, Workers& workers) {
   constexpr int kBits = 22;
+  constexpr double kNoFit = 1e100;  // finite, since Brent's method fits parabolas
+  constexpr double kNear = 0.01;
+  std::vector<double> failed;
   const auto loss = [&](double power) {
     const FamilyPtr family = family_for(spec, learnt.design.layout(), power);
     const Shape shape(learnt.design.layout(), *family);
     const View view(spec, learnt, shape, *family, workers);
     const double value = greatest_value(view.problem, std::vector<bool>(shape.size(), true));
-    const double log_lik = log_likelihood(view.problem, value);
-    if (!std::isfinite(log_lik))
-      throw FitError("The power cannot be estimated from these data. Give it with --power.");
-    return -log_lik;
+    const double log_lik = std::isnan(value) ? value : log_likelihood(view.problem, value);
+    if (std::isfinite(log_lik)) return -log_lik;
+    failed.push_back(power);
+    return kNoFit;
   };
-  return boost::math::tools::brent_find_minima(loss, kLeastPower, kMostPower, kBits).first;
+  const double best =
+      boost::math::tools::brent_find_minima(loss, kLeastPower, kMostPower, kBits).first;
+  // A power without a fit does no harm unless the search ended against it.
+  if (std::ranges::any_of(failed, [&](double power) { return std::abs(power - best) < kNear; })) {
+    throw FitError("The power cannot be estimated from these data. Give it with --power.");
+  }
+  return best;
 }
 
 Model fit_design(const Spec& spec, const LearntDesign& learnt, Workers& workers) {

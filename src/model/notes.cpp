@@ -25,47 +25,82 @@ void on_rows(const RowCounts& rows, Notes& notes) {
             list_of(rows.incomplete_in));
 }
 
-void on_columns(const Problem& problem, Maximum& maximum, Notes& notes) {
-  const Shape& shape = problem.shape;
-  const Family& family = problem.family;
+/// Columns by what became of them.
+struct Fates {
   std::vector<std::string> aliased;
-  std::vector<std::string> running;
-  std::vector<std::string> at_edge;
+  std::vector<std::string> running;  ///< of the mean or the zeros, to infinity
+  std::vector<std::string> at_edge;  ///< of the spread, to a limit
+  bool only_zeros_run = true;
+};
+
+Fates fates_of(const Problem& problem, Maximum& maximum) {
+  using Role = Predictor::Role;
+  const Shape& shape = problem.shape;
+  Fates fates;
   for (int column = 0; column < shape.size(); ++column) {
-    const Predictor::Role role = family.traits().predictors[shape.predictor_of(column)].role;
+    const Role role = problem.family.traits().predictors[shape.predictor_of(column)].role;
     if (!maximum.identified[column]) {
-      aliased.push_back(column_title(shape, family, column));
+      fates.aliased.push_back(column_title(shape, problem.family, column));
     } else if (maximum.separation && maximum.separation->fate_of({{column, 1}}) != 0) {
-      const bool spread = role == Predictor::Role::constant || role == Predictor::Role::dispersion;
-      (spread ? at_edge : running).push_back(column_title(shape, family, column));
+      const bool spread = role == Role::constant || role == Role::dispersion;
+      (spread ? fates.at_edge : fates.running)
+          .push_back(column_title(shape, problem.family, column));
+      if (!spread && role != Role::zero) fates.only_zeros_run = false;
     }
   }
-  if (!aliased.empty()) {
-    notes.add("aliased",
-              "{} cannot be estimated: in these rows {} a combination of earlier columns, or zero. "
-              "The fit is that of the model without {}.",
-              list_of(aliased), aliased.size() == 1 ? "it is" : "each is",
-              aliased.size() == 1 ? "it" : "them");
+  return fates;
+}
+
+void on_aliasing(const Spec& spec, const Fates& fates, Notes& notes) {
+  if (fates.aliased.empty()) return;
+  const bool one = fates.aliased.size() == 1;
+  notes.add("aliased",
+            "{} cannot be estimated: in these rows{} {} a combination of earlier columns, or zero. "
+            "The fit is that of the model without {}.",
+            list_of(fates.aliased), spec.hurdle.empty() ? "" : ", or in those above zero,",
+            one ? "it is" : "each is", one ? "it" : "them");
+}
+
+void on_separation(const Spec& spec, const Problem& problem, const Fates& fates, Notes& notes) {
+  if (fates.running.empty()) return;
+  const Family& family = problem.family;
+  std::string_view cause = "Some rows are predicted perfectly";
+  std::string remedy = "Merge the levels concerned or drop the term";
+  if (family.traits().takes_censoring) {
+    cause = "Some group of rows has only censored times";
+  } else if (!std::isnan(family.information_slope(0, 0)) && family.traits().has_likelihood) {
+    remedy = "Use --firth for finite estimates, merge the levels concerned, or drop the term";
+  } else if (fates.only_zeros_run) {
+    const bool inflated = !spec.zero_inflated.empty();
+    const std::string_view option = inflated ? "--zero-inflated" : "--hurdle";
+    const bool no_zeros = problem.response.least > 0;
+    const bool constant = problem.shape.predictors.back().size() == 1;
+    if (no_zeros) {
+      cause = "The response is never 0";
+    } else if (inflated) {
+      cause = constant ? "The counts need no extra zeros"
+                       : "Some rows need no extra zeros, or are all extra zeros";
+    }
+    remedy = fmt::format("{} {}", no_zeros || constant ? "Leave out" : remedy + " from", option);
   }
-  if (!running.empty()) {
-    const bool firth =
-        !std::isnan(family.information_slope(0, 0)) && family.traits().has_likelihood;
-    const bool zeros = family.traits().has(Predictor::Role::zero);
-    notes.add(
-        "separation",
-        "Some rows are predicted perfectly{}, so no finite estimate exists for {}. The other "
-        "estimates and the likelihood are those of the limit. Merge the levels concerned{} drop "
-        "the term{}.",
-        zeros ? ", or need no extra zeros" : "", list_of(running, 40), firth ? "," : " or",
-        firth ? ", or use --firth for finite estimates" : "");
+  notes.add("separation",
+            "{}, so no finite estimate exists for {}. The other estimates and the likelihood are "
+            "those of the limit. {}.",
+            cause, list_of(fates.running, 40), remedy);
+}
+
+void on_spread(const Spec& spec, const Family& family, const Fates& fates, Notes& notes) {
+  if (fates.at_edge.empty()) return;
+  std::string_view advice;
+  if (family.traits().support.type == Support::Type::count) {
+    advice = spec.dispersion.empty()
+                 ? " The counts vary no more than Poisson's, and the fit is Poisson's: consider "
+                   "--family poisson."
+                 : " Some of the counts vary no more than Poisson's: consider a simpler "
+                   "--dispersion, or --family poisson.";
   }
-  if (!at_edge.empty()) {
-    notes.add("boundary", "The likelihood is greatest at a limit of {}.{}", list_of(at_edge),
-              family.traits().support.type == Support::Type::count
-                  ? " There the counts vary no more than Poisson's, and the fit is Poisson's: "
-                    "consider --family poisson."
-                  : "");
-  }
+  notes.add("boundary", "The likelihood is greatest at a limit of {}.{}", list_of(fates.at_edge),
+            advice);
 }
 
 void on_power(const Spec& spec, const Estimates& estimates, Notes& notes) {
@@ -159,7 +194,10 @@ std::vector<Note> notes_on(const Spec& spec, const Problem& problem, Maximum& ma
                            const RowCounts& rows, const Estimates& estimates) {
   Notes notes;
   on_rows(rows, notes);
-  on_columns(problem, maximum, notes);
+  const Fates fates = fates_of(problem, maximum);
+  on_aliasing(spec, fates, notes);
+  on_separation(spec, problem, fates, notes);
+  on_spread(spec, problem.family, fates, notes);
   on_maximum(problem, maximum, estimates, notes);
   on_power(spec, estimates, notes);
   on_dispersion(problem, maximum, estimates, notes);

@@ -84,8 +84,10 @@ class LinkedMean final : public LinearPredictor {
 /// Any other quantity, on the logit scale if it is a probability and on the log scale if not.
 class Derived final : public Target {
  public:
-  Derived(Quantity quantity, double dispersion)
-      : quantity_(std::move(quantity)), dispersion_(dispersion) {}
+  Derived(Quantity quantity, const ModelState& model)
+      : quantity_(std::move(quantity)),
+        predictors_(model.family->traits().predictors),
+        dispersion_(model.estimates.dispersion) {}
 
   [[nodiscard]] double at(std::span<const double> eta, double argument) const override {
     const double value = quantity_.value({eta, 1, dispersion_}, argument);
@@ -95,7 +97,10 @@ class Derived final : public Target {
   void gradient(std::span<double> eta, double argument, PerPredictor<double> out) const override {
     for (std::size_t k = 0; k < eta.size(); ++k) {
       const double here = eta[k];
-      const double step = 1e-5 * std::clamp(std::abs(here), 1e-3, 1.0);
+      // A predictor with units, as under the inverse link, may be of any size.
+      const bool relative = !predictors_[k].unit_free && here != 0;
+      const double step =
+          1e-5 * (relative ? std::abs(here) : std::clamp(std::abs(here), 1e-3, 1.0));
       eta[k] = here + step;
       const double above = at(eta, argument);
       eta[k] = here - step;
@@ -119,6 +124,7 @@ class Derived final : public Target {
 
  private:
   Quantity quantity_;
+  std::span<const Predictor> predictors_;
   double dispersion_;
 };
 
@@ -152,6 +158,13 @@ void ask_quantiles(const std::vector<double>& quantiles, Question& question) {
   question.argument_names = {"quantile", "Quantile", question.arguments, ResultColumn::Style::data};
 }
 
+/// A row that never passes the hurdle is 0, though the mean above zero is unknown.
+double whole_mean(const Family& family, const Row& row) {
+  const bool stopped = std::isnan(row.eta[0]) && family.traits().has(Predictor::Role::zero) &&
+                       family.cdf(0, row) == 1;
+  return stopped ? 0 : family.mean(row);
+}
+
 Question question_of(const ModelState& model, const PredictOptions& options) {
   const Family& family = *model.family;
   const bool classes = family.traits().support.type == Support::Type::classes;
@@ -174,21 +187,25 @@ Question question_of(const ModelState& model, const PredictOptions& options) {
     return {std::make_unique<LinkedMean>(family), mean};
   }
   std::vector<Quantity> quantities = family.quantities();
-  quantities.insert(
-      quantities.begin(),
-      {"response", mean, false, [&family](const Row& row, double) { return family.mean(row); }});
+  quantities.insert(quantities.begin(),
+                    {"response", mean, false,
+                     [&family](const Row& row, double) { return whole_mean(family, row); }});
   const auto found = std::ranges::find(
       quantities, classes && options.type == "response" ? "probability" : options.type,
       &Quantity::type);
   if (found == quantities.end()) {
-    std::vector<std::string> types{"link"};
+    std::vector<std::string> types;
+    types.reserve(quantities.size() + 1);
     for (const Quantity& quantity : quantities) types.push_back(quantity.type);
+    types.insert(types.begin() + 1, "link");
     refuse("This model has no prediction of type '{}'. It has {}.", options.type, list_of(types));
   }
-  Question question{std::make_unique<Derived>(*found, model.estimates.dispersion),
-                    found->description};
+  Question question{std::make_unique<Derived>(*found, model), found->description};
   if (classes) ask_by_class(model, 0, question);
-  if (options.type == "quantile") ask_quantiles(options.quantiles, question);
+  if (options.type == "quantile") {
+    question.description += " of " + name;
+    ask_quantiles(options.quantiles, question);
+  }
   return question;
 }
 
@@ -213,6 +230,7 @@ void answer(const ModelState& model, const Question& question, double multiple, 
       const std::optional<std::size_t> own = target.predictor(argument);
       const bool at_limit =
           own ? rows.at_limit(*own, i) : rows.at_limit(i) && std::abs(value) > kAtLimit;
+      if (std::isnan(value)) continue;
       const Prediction result = at_limit
                                     ? target.limit(std::copysign(1, value))
                                     : target.map_back({value, error, value - (multiple * error),
@@ -278,6 +296,13 @@ Result Model::predict(const Source& data, const PredictOptions& options,
          fmt::format("For some rows the {} link gives a mean that the {} family cannot "
                      "have. The model does not reach that far.",
                      model.family->link().name(), traits.name)});
+  }
+  const bool heavy = !traits.link_gives_mean && options.type == "response";
+  if (heavy && model.basis->limit.empty() && std::ranges::count(cells[0], kInfinity) > 0) {
+    result.notes.push_back(
+        {"infinite_mean",
+         "For some rows the fitted distribution has so long a tail that its "
+         "mean is infinite. Without a hurdle, --type quantile gives the median."});
   }
 
   std::vector<ResultColumn> own;

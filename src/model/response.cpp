@@ -1,9 +1,11 @@
 #include "model/response.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "base/errors.h"
+#include "family/registry.h"
 
 namespace linkfit {
 namespace {
@@ -60,13 +62,44 @@ ResponseCoding code_classes(const Spec& spec, const Layout& layout, const Family
   return coding;
 }
 
-/// A family for what the response turned out to be.
-std::string_view suitable_family(const ResponseSummary& response) {
-  if (response.least < 0) return "gaussian";
-  if (response.is_yes_no()) return "binomial";
-  if (!response.fractional) return "poisson";
-  if (response.most <= 1) return response.least > 0 && response.most < 1 ? "beta" : "quasibinomial";
-  return response.least > 0 ? "gamma" : "tweedie";
+/// The options that suit what the response turned out to be.
+std::string suitable_options(const Family::Traits& traits, const ResponseSummary& response) {
+  if (response.least < 0) return "--family gaussian";
+  if (response.is_yes_no()) return "--family binomial";
+  if (!response.fractional) return "--family poisson or negbin";
+  if (response.most <= 1 && std::isfinite(traits.support.upper)) return "--family quasibinomial";
+  if (response.least > 0) return "--family gamma";
+  if (traits.name == "tweedie") return "a --power between 1 and 2";
+  const bool takes_hurdle =
+      (family_entry({.family = traits.name}).takes & FamilyEntry::kHurdle) != 0;
+  return takes_hurdle ? "--hurdle '~ 1' or --family tweedie" : "--family tweedie";
+}
+
+std::string remedy(const ResponseLayout& layout, const Family::Traits& traits,
+                   const ResponseSummary& response) {
+  if (layout.form == Form::survival) {
+    return "No family takes such a time: mend it, or leave the row out with --where.";
+  }
+  std::string_view recoding;
+  if (traits.support.type == Support::Type::proportion && !response.fractional) {
+    recoding = response.least < 0
+                   ? "write two codes as factor(), "
+                   : "write counts as cbind(successes, failures) and two codes as factor(), ";
+  } else if (std::isfinite(traits.support.upper) && response.least >= 0 && response.most > 1 &&
+             response.most <= 100) {
+    recoding = "divide percentages by 100, ";
+  }
+  return fmt::format("Mend the data, {}or use {}.", recoding, suitable_options(traits, response));
+}
+
+/// A response that never varies has no spread to estimate, and one that is always 0 no mean either.
+void check_varies(const Layout& layout, const Family& family, const ResponseSummary& response) {
+  if (response.least != response.most || family.size() == 1) return;
+  const bool continuous = family.traits().support.type == Support::Type::continuous;
+  if (response.most == 0 || (continuous && layout.predictors[0].offsets.empty())) {
+    refuse("The response {} is {} in every row, so there is nothing to explain. Check the data.",
+           layout.response.name, response.most);
+  }
 }
 
 std::string describe(const Support& support) {
@@ -112,22 +145,16 @@ ResponseCoding code_response(const Spec& spec, const Layout& layout, const Famil
 }
 
 void check_support(const Layout& layout, const Family& family, const ResponseSummary& response) {
-  const Support& support = family.traits().support;
-  if (family.traits().has(Predictor::Role::zero) && response.least == 0 && response.most == 0) {
-    refuse("The response {} is 0 in every row, so there is nothing to explain. Check the data.",
-           layout.response.name);
-  }
+  const Family::Traits& traits = family.traits();
+  const Support& support = traits.support;
   const bool too_low = !support.holds(response.least) && response.least <= support.lower;
-  if (!too_low && support.holds(response.most)) return;
-  const bool as_shares = !too_low && support.type == Support::Type::proportion;
-  refuse(
-      "The response {} is {} in row {}, and the {} family takes {}. Mend the data, {}or use "
-      "--family {}.",
-      layout.response.name, too_low ? response.least : response.most,
-      (too_low ? response.least_row : response.most_row) + 1, family.traits().name,
-      describe(support),
-      as_shares ? "write counts as cbind(successes, failures) and two codes as factor(), " : "",
-      suitable_family(response));
+  if (too_low || !support.holds(response.most)) {
+    refuse("The response {} is {} in row {}, and this {} model takes {}. {}", layout.response.name,
+           too_low ? response.least : response.most,
+           (too_low ? response.least_row : response.most_row) + 1, traits.name, describe(support),
+           remedy(layout.response, traits, response));
+  }
+  check_varies(layout, family, response);
 }
 
 }  // namespace linkfit

@@ -36,6 +36,14 @@ ResultColumn kept_column(const Source& data, std::size_t index) {
   return {field.name, field.name, std::move(numbers), ResultColumn::Style::data};
 }
 
+/// What the fitted data say about a row.
+enum Known : std::uint8_t {
+  kNothing,
+  kAll,
+  /// No row like it passed the hurdle: it is 0, and its other predictors are unknown.
+  kOnlyHurdle,
+};
+
 std::string some_rows(std::size_t count) {
   return fmt::format("{} row{}", count, count == 1 ? "" : "s");
 }
@@ -72,24 +80,29 @@ std::vector<ResultColumn> kept_columns(const Source& data, const std::vector<std
 
 ModelRows::ModelRows(const ModelState& model, Block& block,
                      const std::vector<Combination>& unestimable)
-    : model_(model), block_(block), eta_(model.family->size()), estimable_(block.rows(), 1) {
+    : model_(model), block_(block), eta_(model.family->size()), estimable_(block.rows(), kAll) {
   double tolerance = 1e-7;
   for (const auto [column, weight] : model.unestimable) {
     tolerance +=
         1e-12 * std::abs(weight * model.basis->centre[column] * model.basis->scale[column]);
   }
+  const std::size_t last = eta_.size() - 1;
   double* const moved = block.terms().value;
   for (std::size_t k = 0; k < eta_.size() && !model.unestimable.empty(); ++k) {
     std::fill_n(moved, block.padded(), 0.0);
     block.add(k, unestimable[k], moved);
     for (std::size_t i = 0; i < block.rows(); ++i) {
-      if (std::abs(moved[i]) > tolerance) estimable_[i] = 0;
+      if (std::abs(moved[i]) <= tolerance) continue;
+      const bool stopped =
+          !model.spec.hurdle.empty() && k != last && at_limit(last, i) && block.eta()[last][i] < 0;
+      estimable_[i] = stopped ? kOnlyHurdle : kNothing;
     }
   }
 }
 
 std::span<double> ModelRows::predictors(std::size_t i) {
   for (std::size_t k = 0; k < eta_.size(); ++k) eta_[k] = block_.eta()[k][i];
+  if (estimable_[i] == kOnlyHurdle) std::fill(eta_.begin(), eta_.end() - 1, kUndefined);
   return eta_;
 }
 
@@ -142,8 +155,9 @@ std::vector<Note> visit_rows(const ModelState& model, const Source& data, Design
   }
   const auto separation = std::ranges::find(model.estimates.notes, "separation", &Note::code);
   if (at_limit > 0 && separation != model.estimates.notes.end()) {
-    notes.push_back({"separation", fmt::format("The result for {} is a limit, without an error. {}",
-                                               some_rows(at_limit), separation->message)});
+    notes.push_back(
+        {"separation", fmt::format("The result for {} rests on an infinite estimate. {}",
+                                   some_rows(at_limit), separation->message)});
   }
   return notes;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/errors.h"
 #include "model/rows.h"
@@ -37,6 +38,14 @@ Labels labels_of(const ModelState& model) {
   return levels[1] == model.success ? levels : Labels{levels[1], levels[0]};
 }
 
+std::string description(const ModelState& model, bool as_labels) {
+  const ResponseLayout& response = model.design.layout().response;
+  if (response.form == Form::pair) return "the successes of " + response.name;
+  if (response.form == Form::survival) return "uncensored times of " + response.name;
+  if (as_labels || model.success.empty()) return response.name;
+  return fmt::format("1 where {} is {}, and 0 otherwise", response.name, model.success);
+}
+
 }  // namespace
 
 Result Model::simulate(const Source& data, const SimulateOptions& options,
@@ -49,6 +58,14 @@ Result Model::simulate(const Source& data, const SimulateOptions& options,
         "This {} model states a mean and a variance but no distribution, so nothing can be drawn "
         "from it. Fit a family with a likelihood, such as negbin for counts.",
         family.traits().name);
+  }
+  if (!std::isfinite(model.estimates.dispersion) || model.estimates.dispersion <= 0) {
+    refuse(
+        "The model fits every row exactly, so it has no spread to draw from. Fit it to more rows, "
+        "or with fewer terms.");
+  }
+  if (!std::in_range<std::int64_t>(options.seed)) {
+    refuse("The seed {} is too large. Give one below 2^63.", options.seed);
   }
   const std::size_t rows = count_rows(data);
   if (options.draws < 1 || options.draws > kMostDraws ||
@@ -79,14 +96,12 @@ Result Model::simulate(const Source& data, const SimulateOptions& options,
       }
     }
   };
-  Result result{
-      .values = {{"draws", std::int64_t{options.draws}},
-                 {"seed", static_cast<std::int64_t>(options.seed)}},
-      .heading = {{"Drawn", response.form == Form::pair ? "the successes of " + response.name
-                                                        : response.name}}};
+  const Labels labels = labels_of(model);
+  Result result{.values = {{"draws", std::int64_t{options.draws}},
+                           {"seed", static_cast<std::int64_t>(options.seed)}},
+                .heading = {{"Drawn", description(model, !labels.empty())}}};
   result.notes = visit_rows(model, data, Design::Use::simulation, rows, control, draw);
 
-  const Labels labels = labels_of(model);
   std::vector<ResultColumn> own;
   for (std::vector<double>& values : draws) {
     const std::size_t number = own.size() + 1;

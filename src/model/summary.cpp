@@ -41,13 +41,12 @@ std::string ratio_name(const ModelState& model) {
   if (link == "cloglog" && type == Support::Type::proportion) return "Hazard ratio";
   if (link == "log" && type == Support::Type::count) return "Rate ratio";
   if (link == "log" && type == Support::Type::proportion) return "Risk ratio";
-  if (model.family->traits().takes_censoring) return "Time ratio";
+  if (model.design.layout().response.form == ResponseLayout::Form::survival) return "Time ratio";
   const bool logged = link == "identity" && model.design.layout().response.name.starts_with("log(");
   if (link == "log" || logged) return "Ratio";
   refuse(
       "With the {} link, exp(estimate) is not a ratio of anything. Leave out --exponentiate, or "
-      "use "
-      "the log or logit link.",
+      "use the log or logit link.",
       link);
 }
 
@@ -110,8 +109,10 @@ std::vector<ResultTable> tables(const ModelState& model, const SummaryOptions& o
   std::string title;
   if (by_class) title = "Log-odds against " + layout.levels[layout.response.first][0];
   if (traits.ordered) title = "Towards higher classes";
-  if (layout.predictors.size() > 1)
+  if (layout.predictors.size() > 1) {
     title = traits.support.type == Support::Type::count ? "Counts" : "Main formula";
+    if (!model.spec.hurdle.empty()) title = "Responses above zero";
+  }
   add("coefficients", title, fit.coefficients, options.exponentiate ? ratio_name(model) : "");
   if (by_class) {
     all[0].columns.insert(all[0].columns.begin(),
@@ -156,6 +157,17 @@ std::vector<Line> heading(const ModelState& model) {
   return lines;
 }
 
+/// What a family's plain parameter means, where its name doesn't say.
+std::string_view meaning(std::string_view family, std::string_view key) {
+  if (key == "theta") return "; variance mean + mean^2 / theta";
+  if (key == "scale") return "; the spread of log(response)";
+  if (key == "shape") return "; 0 is lognormal and 1 is weibull";
+  if (family == "negbin1") return "; variance phi * mean";
+  if (family == "gamma") return "; variance phi * mean^2";
+  if (family == "beta") return "; variance mean * (1 - mean) / (1 + phi)";
+  return "";
+}
+
 std::vector<Line> footing(const ModelState& model) {
   const Estimates& fit = model.estimates;
   const auto on_df = [](double value, double df) {
@@ -189,9 +201,9 @@ std::vector<Line> footing(const ModelState& model) {
     std::string label = predictor.key;
     label[0] = static_cast<char>(std::toupper(label[0]));
     const double error = extra(fit, predictor.key + "_std_error");
-    lines.push_back(
-        {label, brief(extra(fit, predictor.key)) +
-                    (std::isnan(error) ? "" : fmt::format(" (std. error {})", brief(error, 3)))});
+    std::string text = brief(extra(fit, predictor.key));
+    if (!std::isnan(error)) text += fmt::format(" (std. error {})", brief(error, 3));
+    lines.push_back({label, text.append(meaning(traits.name, predictor.key))});
   }
   if (!std::isnan(fit.log_lik)) {
     lines.push_back({"Log-likelihood", fmt::format("{} (AIC {}, BIC {})", brief(fit.log_lik),

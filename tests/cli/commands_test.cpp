@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -169,6 +171,7 @@ TEST_F(Cli, AtStacksTheSameColumnsAndCrossesOthers) {
   text(kSaveRates);
   EXPECT_THAT(points("--at 'age = 30, region = west'"), ElementsAre("30 west"));
   EXPECT_THAT(points("--at age=30 age=40 --at region=west"), ElementsAre("30 west", "40 west"));
+  EXPECT_THAT(points("--at=age=30 age=40 region=west"), ElementsAre("30 west", "40 west"));
   EXPECT_THAT(points("--at age=30,region=west --at region=east,age=40"),
               ElementsAre("30 west", "40 east"));
   EXPECT_THAT(points("--at age=30,40,region=west,east"),
@@ -184,12 +187,64 @@ TEST_F(Cli, AtTakesAwkwardLevels) {
   EXPECT_NEAR(json("linkfit predict g.json --at g=1")["rows"][0]["fit"], 8, 1e-9);
 }
 
+TEST_F(Cli, PassesEachModelOptionOn) {
+  const std::string claims = "linkfit fit 'claims ~ age' claims.csv --family poisson ";
+  EXPECT_EQ(json(claims + "--zero-inflated '~ 1'")["zero_event"], "extra zero");
+  const Json hurdle = json(claims + "--hurdle '~ years' --exponentiate");
+  EXPECT_EQ(hurdle["zero_event"], "above zero");
+  EXPECT_EQ(hurdle["zero_coefficients"][1]["term"], "years");
+  EXPECT_TRUE(hurdle["zero_coefficients"][1].contains("ratio_lower"));
+  const std::string spread = "linkfit fit 'cost ~ age' claims.csv --dispersion '~ years'";
+  EXPECT_EQ(json(spread)["method"], "REML");
+  EXPECT_EQ(json(spread + " --ml")["method"], "ML");
+  // Firth's estimate of a proportion adds a half to the successes and to the failures.
+  const Json firth = json("linkfit fit 'Alive ~ 1' cold_fish.csv --family binomial --firth");
+  EXPECT_NEAR(firth["coefficients"][0]["estimate"], std::log(58.5 / 102.5), 1e-8);
+}
+
+TEST_F(Cli, AnotherFamilyDropsTheSavedFamilysOptions) {
+  text("linkfit fit 'cost ~ age' claims.csv --family tweedie --power 1.4 --save cost.json");
+  EXPECT_EQ(json("linkfit fit cost.json claims.csv --family tweedie")["power"], 1.4);
+  EXPECT_EQ(json("linkfit fit cost.json claims.csv --family gaussian"),
+            json("linkfit fit 'cost ~ age' claims.csv --family gaussian"));
+}
+
+TEST_F(Cli, PredictsQuantiles) {
+  // The logs are 0 and 2 log 2: their mean and their deviation are both log 2.
+  put("times.csv", "time\n1\n4\n");
+  text("linkfit fit 'time ~ 1' times.csv --family lognormal --save times.json");
+  const Json rows =
+      json("linkfit predict times.json times.csv --type quantile --quantile 0.5 --quantile 0.975")
+          ["rows"];
+  ASSERT_EQ(rows.size(), 4);
+  EXPECT_EQ(rows[3]["row"], 2);
+  EXPECT_NEAR(rows[0]["fit"], 2, 1e-7);
+  EXPECT_NEAR(rows[1]["fit"], std::pow(2, 2.959963985), 1e-6);
+}
+
+TEST_F(Cli, SimulatesTheSameDrawsFromTheSameSeed) {
+  text(kSaveRates);
+  const std::string simulate =
+      "linkfit simulate rates.json claims.csv --draws 2 --keep region --format csv --seed ";
+  const std::string draws = text(simulate + "7 --threads 1");
+  EXPECT_THAT(draws, StartsWith("region,draw_1,draw_2\nsouth,"));
+  EXPECT_EQ(std::ranges::count(draws, '\n'), 601);
+  EXPECT_EQ(text(simulate + "7 --threads 3"), draws);
+  EXPECT_NE(text(simulate + "8"), draws);
+}
+
+TEST_F(Cli, NoTrustworthyFitIsStatusThree) {
+  put("exact.csv", "y,x\n1,0\n2,1\n");
+  expect_failure("linkfit fit 'y ~ x' exact.csv --family weibull", 3, "converge");
+}
+
 TEST_F(Cli, HelpHasExamplesThatRun) {
   EXPECT_THAT(text("linkfit --version"), testing::MatchesRegex("linkfit [0-9.]+\n"));
   EXPECT_THAT(text("linkfit --help"), AllOf(HasSubstr("predict"), HasSubstr("Examples:")));
-  EXPECT_THAT(text("for c in fit predict; do linkfit $c --help; done | grep '^ *linkfit ' >list\n"
-                   "bash -e list 2>notes"),
-              HasSubstr("0.52827"));
+  EXPECT_THAT(
+      text("for c in fit predict simulate; do linkfit $c --help; done | grep '^ *linkfit ' >list\n"
+           "bash -e list 2>notes"),
+      HasSubstr("0.52827"));
 }
 
 TEST_F(Cli, AWrongCallIsStatusTwoWithTheCause) {
@@ -209,6 +264,14 @@ TEST_F(Cli, AWrongCallIsStatusTwoWithTheCause) {
       {kFitFish + " --format jsno", "Did you mean 'json'?"},
       {kFitFish + " --threads -1", "--threads"},
       {kFitFish + " --level 95", "level"},
+      {kFitFish + " --firth=false", "firth"},
+      {kFitFish + " --power 1.5", "It goes with tweedie"},
+      {"linkfit fit 'cost ~ age' claims.csv --family gamma", "is 0 in row 1"},
+      {"linkfit predict fish.json --at Time=6 --type count", "It has response and link"},
+      {"linkfit predict fish.json --at Time=6 --quantile 0.5", "--type quantile"},
+      {"linkfit simulate fish.json --at Time=6 --draws 0", "1 to 100000 draws"},
+      {"linkfit simulate fish.json --at Time=6 --seed 1.5", "whole number"},
+      {"linkfit simulate fish.json --at Time=6 --seed 18446744073709551615", "too large"},
       {"linkfit predict fish.json", "either DATA or --at"},
       {"linkfit predict fish.json cold_fish.csv --at Time=6", "either DATA or --at"},
       {"linkfit predict absent.json --at Time=6", "absent.json"},

@@ -12,6 +12,7 @@ PUBLIC = {
     "error.h": "base",
     "result.h": "base",
     "table.h": "table",
+    "spec.h": "family",
     "model.h": "model",
     "linkfit.h": LAYERS[-1],
 }

@@ -4,5 +4,6 @@
 #include "linkfit/error.h"
 #include "linkfit/model.h"
 #include "linkfit/result.h"
+#include "linkfit/spec.h"
 #include "linkfit/table.h"
 // IWYU pragma: end_exports

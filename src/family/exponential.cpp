@@ -58,9 +58,20 @@ Margin margin_of_mean(const Link& link, double y) {
   return Margin::of(0);
 }
 
-void ExponentialFamily::margins(double y, double /*second*/, std::span<const double> /*eta*/,
+void ExponentialFamily::margins(double y, double /*second*/, std::span<const double> eta,
                                 std::vector<Margin>& out) const {
-  out.push_back(margin_of_mean(link(), y));
+  Margin margin = margin_of_mean(link(), y);
+  // Where y can lie beyond the link's limit, rows that do can drag others there with them.
+  const Link::Traits& ends = link().traits();
+  if (margin.state == Margin::State::pinned && std::isinf(traits().support.lower)) {
+    const double mu = mean({eta});
+    for (const auto& [limit, sign] :
+         {std::pair(ends.low_limit, -1), std::pair(ends.high_limit, 1)}) {
+      if (std::abs(mu - limit) < std::exp(-kSpent) * std::abs(y - limit))
+        margin = Margin::of(0, sign, Margin::State::spent);
+    }
+  }
+  out.push_back(margin);
 }
 
 }  // namespace linkfit

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "linkfit/model.h"
+#include "linkfit/spec.h"
 
 namespace linkfit {
 

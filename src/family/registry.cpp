@@ -124,7 +124,7 @@ FamilyPtr make_family(const Spec& spec, const std::vector<std::string>& classes)
                         .link = link_for(entry, spec),
                         .dispersion_formula = !spec.dispersion.empty(),
                         .joint_dispersion = !spec.hurdle.empty(),
-                        .power = spec.power.value_or(kUndefined),
+                        .power = spec.power.value_or(std::nan("")),
                         .classes = classes};
   options.inner = entry.make(options);
   if (!spec.zero_inflated.empty()) return make_zero_inflated(options);

@@ -124,6 +124,12 @@ class Tweedie final : public ExponentialFamily {
     });
   }
 
+  /// A zero's deviance is mu^(2 - p), which nears its limit slowly when p is near 2.
+  void to_limit(std::span<const double> drift, double tie, std::span<double> eta) const override {
+    Family::to_limit(drift, tie, eta);
+    if (drift[0] < -tie && power_ < 2) eta[0] /= 2 - power_;
+  }
+
   [[nodiscard]] double cdf(double y, const Row& row) const override {
     const auto [claims, scale] = compound(row);
     if (y <= 0) return y < 0 ? 0 : std::exp(-claims);

@@ -129,7 +129,11 @@ class ZeroInflated final : public WithZeros {
     write_terms(rows, out, [&](std::size_t i) {
       const Tails extra = Logistic::tails(load(eta[K] + i));
       const auto counted = densities.at(i) + along<K>(extra.upper);
-      return select(load(rows.y + i) > 0.0, counted, log_sum_exp(counted, along<K>(extra.lower)));
+      const auto added = along<K>(extra.lower);
+      const Truth only_added =
+          counted.value < added.value - kLargestExponent;  // it may be -infinity
+      return select(load(rows.y + i) > 0.0, counted,
+                    select(only_added, added, log_sum_exp(counted, added)));
     });
   }
 
@@ -139,6 +143,9 @@ class ZeroInflated final : public WithZeros {
     const double expected = inner().cdf(0, {start.predictors});
     const double extra = ((response.zero_weight / response.weight) - expected) / (1 - expected);
     start.predictors.push_back(Logistic::quantile(std::clamp(extra, 0.1, 0.9)));
+    // With next to no extra zeros, the climb passes through the inner family's own fit.
+    start.alternatives = {start.predictors};
+    start.alternatives[0].back() = -kSpent;
     return start;
   }
 
@@ -147,10 +154,15 @@ class ZeroInflated final : public WithZeros {
   void margins(double y, double second, std::span<const double> eta,
                std::vector<Margin>& out) const override {
     using enum Margin::State;
-    if (y > 0 || eta[K] < kSpent) inner().margins(y, second, eta.first(K), out);
+    const Row counts{eta.first(K)};
+    if (y == 0 && inner().mean(counts) > kSpent && inner().cdf(0, counts) < std::exp(-kSpent)) {
+      out.push_back(Margin::of(0, 1, spent));
+    } else if (y > 0 || eta[K] < kSpent) {
+      inner().margins(y, second, counts.eta, out);
+    }
     if (y > 0) {
       out.push_back(Margin::of(K, -1, open));
-    } else if (eta[K] > kSpent || inner().mean({eta.first(K)}) > std::exp(-kSpent)) {
+    } else if (eta[K] > kSpent || inner().mean(counts) > std::exp(-kSpent)) {
       out.push_back(eta[K] < -kSpent ? Margin::of(K, -1, spent) : Margin::of(K, 1, open));
     }
   }

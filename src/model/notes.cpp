@@ -115,7 +115,13 @@ void on_power(const Spec& spec, const Estimates& estimates, Notes& notes) {
 
 void on_maximum(const Problem& problem, const Maximum& maximum, const Estimates& estimates,
                 Notes& notes) {
-  if (maximum.on_boundary) {
+  if (maximum.edge == Edge::level) {
+    notes.add("boundary",
+              "With the {} link, many coefficients fit these rows equally well, up to where some "
+              "row's mean reaches the edge of its range. The estimates are the middle of them. Use "
+              "fewer terms, or the family's usual link.",
+              problem.family.link().name());
+  } else if (maximum.edge == Edge::touched) {
     notes.add("boundary",
               "The best fit gives some row a mean at the very edge of its range, which the {} link "
               "allows. The estimates are that constrained maximum; their errors and tests are only "
@@ -158,7 +164,7 @@ void on_dispersion(const Problem& problem, const Maximum& maximum, const Estimat
   }
   if (problem.family.size() > 1) return;
   // Yes/no rows cannot vary by more or less than their mean says.
-  if ((!counts && !response.fractional) || estimates.df_residual <= 0 || maximum.on_boundary)
+  if ((!counts && !response.fractional) || estimates.df_residual <= 0 || maximum.edge != Edge::none)
     return;
   const double ratio = maximum.sums.pearson / estimates.df_residual;
   if (ratio > 0.5 && ratio < 1.5) return;

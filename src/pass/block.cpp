@@ -199,10 +199,11 @@ void Block::load_response() {
   }
 }
 
-void Block::soften(double share, double mean) {
+void Block::soften(double share, double mean, double spared) {
   double* const y = response_buffers_;
   for (std::size_t i = 0; i < padded_; ++i) {
-    y[i] = responses_.y[i] + (share * (mean - responses_.y[i]));
+    const double own = responses_.y[i];
+    y[i] = own == spared ? own : own + (share * (mean - own));
   }
   responses_.y = y;
 }

@@ -101,7 +101,11 @@ void clear_row_terms(Block& block) {
 
 void write_row_terms(const Family& family, const Request& request, Block& block) {
   if (request.terms == Terms::likelihood) {
-    if (request.barrier > 0) block.soften(request.barrier, request.start->mean);
+    if (request.barrier > 0) {  // an end that the link only approaches needs no barrier
+      const Link::Traits& link = family.link().traits();
+      block.soften(request.barrier, request.start->mean,
+                   std::fmin(link.low_limit, link.high_limit));
+    }
     likelihood_terms(family, request.curvature, block);
     if (request.penalty) add_penalty_score(family, *request.penalty, block);
   } else if (request.terms == Terms::start) {

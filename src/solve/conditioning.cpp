@@ -66,9 +66,9 @@ bool vanishes_exactly(const Shape& shape, const Basis& basis, const BlockMatrix&
   return true;
 }
 
-SparseVector pruned(const Vector& scaled) {
+SparseVector pruned(const Vector& scaled, double negligible = kNegligible) {
   const double largest = scaled.cwiseAbs().maxCoeff();
-  return to_sparse((scaled.array().abs() > kNegligible * largest).select(scaled / largest, 0));
+  return to_sparse((scaled.array().abs() > negligible * largest).select(scaled / largest, 0));
 }
 
 /// The length of each column before centring, on which its rounding error depends.
@@ -165,11 +165,13 @@ std::vector<SparseVector> null_space(const Problem& problem, const Basis& first_
       }
     }
     if (settled && drift && shape.predictors.size() > 1) {
-      // What is left joins predictors, as when two classes run off from a third together.
+      // What is left joins predictors, as when two classes run off from a third together. No
+      // blend refines these, so they have fewer digits.
       const Factor joint(sums.information, {.least_ratio = 1e-10, .floor = floors});
       for (const int position : joint.skipped()) {
         if (std::ranges::binary_search(aliased, position)) continue;
-        directions.push_back(pruned(basis->scaled_from_solver(joint.residual_of(position))));
+        directions.push_back(
+            pruned(basis->scaled_from_solver(joint.residual_of(position)), 100 * kNegligible));
       }
     }
     if (settled) break;

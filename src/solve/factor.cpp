@@ -15,9 +15,9 @@ Factor::Factor(const BlockMatrix& matrix, const Options& options)
   auto& [diagonal, cross, lower] = parts_;
   const Index leading = diagonal.size();
   const Index rest = lower.rows();
-  if (options.damping > 0) {
-    diagonal += options.damping * diagonal.cwiseAbs();
-    lower.diagonal() += options.damping * lower.diagonal().cwiseAbs();
+  if (options.ridge.size() > 0) {
+    diagonal += options.ridge.head(leading);
+    lower.diagonal() += options.ridge.tail(rest);
   }
   for (Index j = 0; j < leading; ++j) {
     if (accept(j, diagonal[j], matrix.diagonal[j], options)) {
@@ -66,11 +66,14 @@ BlockMatrix Factor::parts() const {
   return parts;
 }
 
-bool Factor::accept(Index position, double pivot, double diagonal, const Options& options) {
+bool Factor::accept(Index position, double& pivot, double diagonal, const Options& options) {
   constexpr double kRounding = 1e-6;
   pivots_[position] = pivot;
-  const double ratio = diagonal == 0 && pivot == 0 ? 0 : pivot / std::abs(diagonal);
-  if (!(ratio > -kRounding)) indefinite_ = true;
+  double ratio = diagonal == 0 && pivot == 0 ? 0 : pivot / std::abs(diagonal);
+  if (!(ratio > -kRounding)) {
+    indefinite_ = true;
+    if (options.reflect) std::tie(pivot, ratio) = std::pair(-pivot, -ratio);
+  }
   least_ratio_ = std::isnan(ratio) ? 0 : std::min(least_ratio_, ratio);
   const double floor = options.floor.size() > 0 ? options.floor[position] : 0;
   if (ratio > options.least_ratio && pivot > floor) return true;
@@ -137,19 +140,6 @@ BlockMatrix Factor::inverse() const {
   inverse.diagonal -= inverse.cross.cwiseProduct(parts_.cross).colwise().sum().transpose();
   for (const int j : skipped_) inverse.at(j, j) = 0;
   return inverse;
-}
-
-Factor damped_factor(const BlockMatrix& matrix, bool& damped) {
-  constexpr double kMostDamping = 1e12;
-  Factor factor(matrix, {});
-  damped = factor.indefinite();
-  if (!damped) return factor;
-  double damping = 1e-4;
-  do {
-    damping *= 4;
-  } while (damping < kMostDamping && Factor(matrix, {.damping = damping}).indefinite());
-  // Twice the least that works reflects the most negative curvature, and so keeps its size.
-  return {matrix, {.damping = 2 * damping}};
 }
 
 }  // namespace linkfit

@@ -14,7 +14,10 @@ class Factor {
     /// A pivot is too small below this share of its column's diagonal, or below its `floor`.
     double least_ratio = 1e-14;
     Vector floor{};
-    double damping = 0;  ///< this share of each diagonal's size is added to it
+    Vector ridge{};  ///< is added to the diagonal
+    /// A negative pivot is replaced by its size. Where a likelihood curves upwards, Newton's step
+    /// then goes away from the minimum, and as far as it would have gone towards it.
+    bool reflect = false;
   };
 
   Factor() = default;
@@ -45,7 +48,7 @@ class Factor {
   [[nodiscard]] BlockMatrix inverse() const;
 
  private:
-  bool accept(Index position, double pivot, double diagonal, const Options& options);
+  bool accept(Index position, double& pivot, double diagonal, const Options& options);
 
   BlockMatrix parts_;  ///< with 1 on the diagonal of a skipped column, and zeros below it
   Vector pivots_;
@@ -53,8 +56,5 @@ class Factor {
   bool indefinite_ = false;
   double least_ratio_ = 1;
 };
-
-/// The factor of a matrix with as little damping as makes it positive.
-Factor damped_factor(const BlockMatrix& matrix, bool& damped);
 
 }  // namespace linkfit

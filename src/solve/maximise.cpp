@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <exception>
 #include <limits>
 
 #include "base/errors.h"
@@ -15,6 +16,8 @@ namespace linkfit {
 namespace {
 
 using Stop = Newton::Stop;
+
+constexpr double kManyRows = 20'000;
 
 class WithBarrier final : public Evaluator {
  public:
@@ -50,11 +53,14 @@ class WithBarrier final : public Evaluator {
 /// Newton's method, with the remedies for a maximum that is not an interior point.
 class Search {
  public:
-  Search(const Problem& problem, const Newton::Goal& goal, const std::vector<bool>& in_use)
+  Search(const Problem& problem, const Newton::Goal& goal, Start start,
+         const std::vector<bool>& in_use)
       : problem_(problem),
         goal_(goal),
-        start_(std::make_shared<const Start>(problem.family.start(problem.response))),
-        newton_(begin_newton(problem, goal, start_, in_use)) {}
+        start_(std::make_shared<const Start>(std::move(start))),
+        newton_(begin_newton(problem, goal, start_, in_use)) {
+    if (has_bounds()) roomy_ = newton_.probe().point;
+  }
 
   void run() {
     const int last_iteration = newton_.iterations() + goal_.most_iterations;
@@ -82,14 +88,15 @@ class Search {
         (covariance.dense.diagonal().cwiseProduct(information.dense.diagonal()).array() >
          kMostInflation)
             .any();
-    if (inflated && !on_boundary_ && blend_weak_columns(problem_.shape, information, probe.point)) {
+    if (inflated && edge_ == Edge::none &&
+        blend_weak_columns(problem_.shape, information, probe.point)) {
       begin(problem_);
       run();
       covariance = probe.factor.inverse();
     }
     return {std::move(probe.point),   std::move(probe.identified), std::move(probe.aliases),
             std::move(probe.sums),    std::move(probe.factor),     std::move(covariance),
-            newton_.iterations() + 1, std::move(separation_),      on_boundary_};
+            newton_.iterations() + 1, std::move(separation_),      edge_};
   }
 
   [[nodiscard]] double value() { return newton_.probe().sums.value; }
@@ -109,6 +116,7 @@ class Search {
     if (!found) return false;
     separation_ = std::move(found);
     followed_barrier_ = false;
+    roomy_ = probe.point;
     begin(problem_);
     return true;
   }
@@ -131,30 +139,30 @@ class Search {
     WithBarrier barrier(problem_.data, start_);
     const Problem softened = problem_.through(barrier);
     Probe& probe = newton_.probe();
-    if (!separation_) {  // the blocked steps have left the point jammed against the boundary
-      probe.point = begin_newton(problem_, goal_, start_, probe.identified).probe().point;
-    }
+    // Blocked steps have left the point jammed against the boundary.
+    if (roomy_.basis->columns == probe.point.basis->columns) probe.point = roomy_;
     for (int digits = 1; digits <= kWeakest; ++digits) {
       barrier.strength = std::pow(10.0, -digits);
       const Newton::Goal stage{.reach = 0,
                                .decrement = 0.01 * barrier.strength * std::min(start_->mean, 1.0),
                                .to_report = false};
       begin(softened);
-      Stop stop = Stop::drifting;
-      while (stop == Stop::drifting) stop = newton_.climb(softened, stage);
-      if (stop == Stop::stalled) give_up(problem_, false);
+      if (newton_.climb(softened, stage) == Stop::stalled) give_up(problem_, false);
     }
     if (go_to_limit()) return false;
 
-    // The maximum is interior if the likelihood itself is level here.
+    // The maximum is an ordinary one if Newton's method on the likelihood itself now settles.
+    const Point centred = probe.point;
+    Newton::Goal briefly = goal_;
+    briefly.most_iterations = 4;
     begin(problem_);
-    const Vector score = probe.sums.score;
+    const Stop stop = newton_.climb(problem_, briefly);
+    if (stop == Stop::converged) return false;
+    edge_ = newton_.at_bounds() || stop == Stop::blocked ? Edge::touched : Edge::level;
+    probe.point = centred;
     Request reported{.curvature = Curvature::reported};
-    if (probe.factor.skipped().empty() && probe.factor.solve(score).dot(score) < 1e-14)
-      return false;
     probe.sums = probe.evaluate(problem_, reported);
     probe.refactor(problem_, reported);
-    on_boundary_ = true;
     return true;
   }
 
@@ -162,10 +170,21 @@ class Search {
   Newton::Goal goal_;
   std::shared_ptr<const Start> start_;
   Newton newton_;
+  Point roomy_;  ///< where the climb began
   std::optional<Separation> separation_;
   bool followed_barrier_ = false;
-  bool on_boundary_ = false;
+  Edge edge_ = Edge::none;
 };
+
+/// The last step is taken, and removes the error in the estimates as far as its information is the
+/// true curvature. With many rows the expected information is as good as that; with few it is not,
+/// and under a penalty neither is. What the last step doesn't mend is the standard errors, which
+/// are off by at most half its reach.
+double final_reach(const Problem& problem) {
+  const bool many = problem.rows > kManyRows;
+  if (problem.penalty != 0 || (!many && !problem.family.traits().reports_observed)) return 1e-9;
+  return many ? 1e-6 : 1e-7;
+}
 
 /// Rows of zeros and ones with one predictor between them are two weighted rows.
 double yes_no_value(const Problem& problem, double eta) {
@@ -196,11 +215,27 @@ void Maximum::inflate(double ratio) {
 Maximum maximise(const Problem& problem) {
   Penalised penalised(problem, problem.penalty);
   const Problem whole = problem.through(problem.penalty == 0 ? problem.data : penalised);
-  // Without its exact curvature a penalised fit converges less fast, so the last step is no cure.
-  const Newton::Goal goal = problem.penalty == 0 ? Newton::Goal{} : Newton::Goal{.reach = 1e-9};
-  Search search(whole, goal, std::vector<bool>(problem.shape.size(), true));
-  search.run();
-  return std::move(search).result();
+  const Newton::Goal goal{.reach = final_reach(problem)};
+  Start start = problem.family.start(problem.response);
+  std::vector<std::vector<double>> starts = std::move(start.alternatives);
+  starts.insert(starts.begin(), start.predictors);
+
+  std::optional<Maximum> best;
+  std::exception_ptr failure;
+  for (std::vector<double>& predictors : starts) {
+    // With many rows, a maximum that is an ordinary point has no rivals worth the search.
+    if (best && !best->separation && problem.rows > kManyRows) break;
+    start.predictors = std::move(predictors);
+    try {
+      Search search(whole, goal, start, std::vector<bool>(problem.shape.size(), true));
+      search.run();
+      if (!best || search.value() > best->sums.value + 1e-8) best = std::move(search).result();
+    } catch (const FitError&) {
+      failure = std::current_exception();
+    }
+  }
+  if (!best) std::rethrow_exception(failure);
+  return std::move(*best);
 }
 
 double greatest_value(const Problem& problem, const std::vector<bool>& in_use) {
@@ -221,7 +256,7 @@ double greatest_value(const Problem& problem, const std::vector<bool>& in_use) {
   }
   try {
     // The last step's predicted gain makes the value good to the cube of the reach.
-    Search search(problem, {.reach = 1e-3, .to_report = false}, in_use);
+    Search search(problem, {.reach = 1e-3, .to_report = false}, start, in_use);
     search.run();
     return search.value();
   } catch (const FitError&) {

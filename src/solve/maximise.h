@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -8,6 +9,13 @@
 #include "solve/separation.h"
 
 namespace linkfit {
+
+/// How a maximum stands to the bounds that a link puts on the means.
+enum class Edge : std::uint8_t {
+  none,
+  touched,  ///< some row's mean is at its bound
+  level,    ///< the likelihood is level from one bound to another, and the point lies between
+};
 
 /// The maximum of a likelihood, or its limit where there is none.
 struct Maximum {
@@ -20,7 +28,7 @@ struct Maximum {
   BlockMatrix covariance{};
   int iterations = 0;
   std::optional<Separation> separation{};
-  bool on_boundary = false;  ///< some row's mean is at the edge of what the family allows
+  Edge edge = Edge::none;
 
   /// Multiplies the covariance by this, and keeps the factor in step.
   void inflate(double ratio);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 #include <limits>
+#include <utility>
 
 #include "base/errors.h"
 #include "solve/bend.h"
@@ -28,6 +28,11 @@ double Newton::rounding(const Problem& problem) const {
   for (Index k = 0; k < probe_.sums.weight.size(); ++k) {
     if (problem.shape.predictors[k].unit_free) size += probe_.sums.weight[k];
   }
+  // The terms of a predictor may be far larger than their sum.
+  const Vector& coefficients = probe_.point.coefficients;
+  for (Index j = 0; j < coefficients.size(); ++j) {
+    size += coefficients[j] * coefficients[j] * std::abs(probe_.information.at(j, j));
+  }
   return kEpsilon * kEpsilon * size;
 }
 
@@ -45,6 +50,29 @@ void Newton::choose_step(const Problem& problem) {
     const auto& [step, fall] = secants_[i];
     step_ += (shares[i] - (fall.dot(step_) / step.dot(fall))) * step;
   }
+  measure_step(problem);
+}
+
+/// A direction with next to no information would take up all of a shortened step. A ridge holds it
+/// within the radius and leaves the others their full steps.
+void Newton::rein_in(const Problem& problem) {
+  Vector ridge = Vector::Zero(step_.size());
+  double squares = 0;
+  for (int position = 0; position < step_.size(); ++position) {
+    const int k = problem.shape.predictor_of(probe_.point.basis->columns[position]);
+    const double extent = probe_.extent[position];
+    if (!problem.shape.predictors[k].unit_free || extent == 0) continue;
+    ridge[position] = extent * extent;
+    squares += std::pow(probe_.sums.score[position] / extent, 2);
+  }
+  ridge *= stale_scale_ * std::sqrt(squares) / radius_;
+  step_ = stale_scale_ *
+          Factor(probe_.information, {.ridge = ridge, .reflect = true}).solve(probe_.sums.score);
+  measure_step(problem);
+}
+
+void Newton::measure_step(const Problem& problem) {
+  const Sums& sums = probe_.sums;
   decrement_ = sums.score.dot(step_);
 
   // A predictor that has a unit is measured against a row's noise or its own size, whichever is
@@ -96,8 +124,8 @@ Request Newton::next_request(const Problem& problem, const Goal& goal, bool sett
   }
   const PassCost cost(problem.shape, *probe_.point.basis);
   Request fresh = fresh_request(problem);
-  if (cost.exact * problem.rows < kCheapPass || cost.exact < 1.1 * cost.score || probe_.damped ||
-      goal.decrement > 0 || problem.penalty != 0)
+  if (cost.exact * problem.rows < kCheapPass || cost.exact < 1.1 * cost.score ||
+      probe_.factor.indefinite() || goal.decrement > 0 || problem.penalty != 0)
     return fresh;
   const double factoring = std::pow(static_cast<double>(probe_.factor.rest()), 3) / 12;
   const double relative = (cost.of(fresh.ask) + (factoring / problem.rows)) / cost.score;
@@ -158,7 +186,8 @@ void Newton::learn_bend(const Problem& problem) {
 }
 
 bool Newton::bends(const Problem& problem) const {
-  return steepness_ != 0 && !probe_.damped && can_bend(problem.shape, *probe_.point.basis);
+  return steepness_ != 0 && !probe_.factor.indefinite() &&
+         can_bend(problem.shape, *probe_.point.basis);
 }
 
 bool Newton::search_line(const Problem& problem, const Goal& goal, Request request) {
@@ -182,7 +211,7 @@ bool Newton::search_line(const Problem& problem, const Goal& goal, Request reque
     const double gain = there.value - here.value;
     const bool valid = std::isfinite(gain) && there.score.allFinite() && there.weight.allFinite();
     if (valid && (gain >= (1e-4 * length * decrement_) - slack || quadratic ||
-                  (reach_ < kShortReach && !probe_.damped && problem.penalty == 0))) {
+                  (reach_ < kShortReach && !probe_.factor.indefinite() && problem.penalty == 0))) {
       if (length == first && first < wanted) radius_ *= 4;
       if (length != 1) pacing_.forget_step();
       blocked_steps_ = left_bounds ? blocked_steps_ + 1 : 0;
@@ -213,6 +242,7 @@ bool Newton::search_line(const Problem& problem, const Goal& goal, Request reque
 
 Newton::Stop Newton::climb(const Problem& problem, const Goal& goal) {
   constexpr int kMostBlocked = 4;
+  constexpr double kWildStep = 10;
   const int last_iteration = iterations_ + goal.most_iterations;
   double last_reach = std::numeric_limits<double>::infinity();
   double last_decrement = last_reach;
@@ -223,7 +253,7 @@ Newton::Stop Newton::climb(const Problem& problem, const Goal& goal) {
     const bool at_floor =
         decrement_ <= 16 * floor || (decrement_ <= 1e8 * floor && decrement_ > last_decrement / 2);
     const bool short_step = reach_ <= goal.reach || decrement_ <= goal.decrement;
-    const bool settled = (short_step || at_floor) && !probe_.damped;
+    const bool settled = (short_step || at_floor) && !probe_.factor.indefinite();
     if (settled && (reportable_ || !goal.to_report)) {
       const bool proven = short_step || free_reach_ < kShortReach;
       if (goal.provisional || (proven && probe_.factor.skipped().empty())) return Stop::converged;
@@ -233,7 +263,8 @@ Newton::Stop Newton::climb(const Problem& problem, const Goal& goal) {
     const bool level =
         reach_ > 10 * kShortReach && reach_ > 0.6 * last_reach && decrement_ < last_decrement;
     level_steps_ = level ? level_steps_ + 1 : (std::isinf(last_reach) ? level_steps_ : 0);
-    if (!goal.provisional && level_steps_ >= 2 && iterations_ >= next_suspicion_) {
+    if (!goal.provisional && goal.decrement == 0 && level_steps_ >= 2 &&
+        iterations_ >= next_suspicion_) {
       next_suspicion_ = iterations_ + patience_;
       patience_ = std::min(2 * patience_, 8);
       return Stop::drifting;
@@ -244,6 +275,10 @@ Newton::Stop Newton::climb(const Problem& problem, const Goal& goal) {
     }
     if (iterations_ >= last_iteration) return Stop::stalled;
 
+    if (free_reach_ > kWildStep * radius_) {
+      rein_in(problem);
+      if (free_reach_ > radius_ / 2) radius_ *= 2;
+    }
     pacing_.observe(reach_, sparse_reach_, fresh_);
     last_reach = reach_;
     last_decrement = decrement_;

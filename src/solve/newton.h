@@ -17,14 +17,15 @@ namespace linkfit {
 class Newton {
  public:
   struct Goal {
-    double reach = 1e-6;
-    /// A decrement that is enough whatever the reach.
+    double reach = 0;
+    /// A decrement that is enough whatever the reach. It is for problems that are known to have an
+    /// interior maximum, so the climb doesn't stop to report a drift or a block.
     double decrement = 0;
     /// The last pass gives the information to report. Otherwise only the point and value matter.
     bool to_report = true;
     /// The problem is a stand-in, on which the basis is not judged.
     bool provisional = false;
-    int most_iterations = 400;
+    int most_iterations = 1000;
   };
   enum class Stop : std::uint8_t {
     converged,
@@ -64,6 +65,8 @@ class Newton {
   };
 
   void choose_step(const Problem& problem);
+  void rein_in(const Problem& problem);
+  void measure_step(const Problem& problem);
   [[nodiscard]] Request next_request(const Problem& problem, const Goal& goal, bool settled) const;
   [[nodiscard]] Request fresh_request(const Problem& problem) const;
   [[nodiscard]] bool bends(const Problem& problem) const;

@@ -13,7 +13,7 @@ Sums Probe::evaluate(const Problem& problem, Request request) const {
 void Probe::refactor_plainly() {
   information = std::move(sums.information);
   extent = std::move(sums.extent);
-  factor = damped_factor(information, damped);
+  factor = Factor(information, {.reflect = true});
 }
 
 void Probe::refactor(const Problem& problem, Request& request) {
@@ -21,14 +21,15 @@ void Probe::refactor(const Problem& problem, Request& request) {
   constexpr double kWeakRoughPivot = 1e-4;
   for (int round = 0;; ++round) {
     refactor_plainly();
+    const bool indefinite = factor.indefinite();
     const bool rough = request.ask == Ask::rough_information;
     // Only the observed information of a likelihood can truly be indefinite.
     const bool concave = request.terms != Terms::likelihood || problem.family.traits().quadratic;
     const bool weak =
-        damped ? concave || rough : factor.least_ratio() < (rough ? kWeakRoughPivot : kWeakPivot);
+        (indefinite && concave) || factor.least_ratio() < (rough ? kWeakRoughPivot : kWeakPivot);
     if (!weak || round == kMostRounds) return;
 
-    const bool rank_due = !rank_known && (concave || !damped);
+    const bool rank_due = !rank_known;
     if (rank_due) {
       aliases = null_space(problem, *point.basis);
       rank_known = true;
@@ -40,7 +41,7 @@ void Probe::refactor(const Problem& problem, Request& request) {
     } else if (rough) {
       rough_serves = false;
       request.ask = Ask::information;
-    } else if (!blend_weak_columns(problem.shape, information, point)) {
+    } else if ((indefinite && !concave) || !blend_weak_columns(problem.shape, information, point)) {
       return;
     }
     sums = evaluate(problem, request);

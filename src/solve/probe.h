@@ -16,7 +16,6 @@ struct Probe {
   Factor factor{};
   BlockMatrix information{};  ///< with `extent`, from the pass that gave the factor
   Vector extent{};
-  bool damped = false;
   bool rank_known = false;
   bool rough_serves = true;
   /// Which columns are not aliased. Separation later takes more of them out of the basis.

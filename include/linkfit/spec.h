@@ -1,0 +1,61 @@
+#pragma once
+
+// What a model is made of.
+//
+// A model says that the response has a distribution from a *family*, whose mean mu is tied to a
+// linear predictor by a *link* g:
+//
+//     g(mu) = eta = offset + x'beta
+//
+// The formula makes x from the data, and `fit` finds the beta of greatest likelihood.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace linkfit {
+
+/// A continuous distribution on the whole line, to serve as a link: mu = F(eta). The logistic
+/// distribution gives the logit link, and the normal the probit. The functions are called from
+/// several threads at once.
+struct Distribution {
+  std::string name;
+  std::function<double(double)> cdf;      ///< F
+  std::function<double(double)> density;  ///< F'
+  /// 1 - F. Optional: it keeps the digits that subtraction loses in the upper tail.
+  std::function<double(double)> survival{};
+};
+
+/// What to fit. Columns are given by name, and an empty string is "none" or "the default".
+struct Spec {
+  std::string formula{};
+  std::string family{};  ///< default gaussian
+  std::string link{};
+  /// A link of the caller's own, in place of `link`. Such a model cannot be saved.
+  std::optional<Distribution> link_distribution{};
+  /// Prior weights: a row's variance is divided by its weight. For a proportion, the trials.
+  std::string weights{};
+  /// Each row stands for this many identical rows.
+  std::string freq{};
+  std::string offset{};    ///< added to the linear predictor
+  std::string exposure{};  ///< its log is added to the linear predictor
+  std::string success{};   ///< which of a text response's two levels is "yes"; default the second
+  std::string where{};     ///< an expression: only rows where it holds are fitted
+  /// A one-sided formula (`~ z`) for the log-odds that a row is an extra zero.
+  std::string zero_inflated{};
+  /// The same for the log-odds that a row is above zero; the family then describes only those rows.
+  std::string hurdle{};
+  /// The same for the log of the family's dispersion parameter, or of the gaussian's deviation.
+  std::string dispersion{};
+  std::optional<double> power{};  ///< of tweedie's variance; estimated if it is not given
+  bool ml = false;                ///< maximum likelihood, not REML, for a gaussian `dispersion`
+  /// Firth's penalty, half the log-determinant of the information. It takes out most of the bias of
+  /// a logistic or Poisson fit, and gives finite estimates under separation.
+  bool firth = false;
+};
+
+std::vector<std::string> family_names();
+std::vector<std::string> link_names();
+
+}  // namespace linkfit

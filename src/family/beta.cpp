@@ -29,7 +29,9 @@ struct Side {
     const auto log_shape = log_mu + log_phi;
     const auto shape = exp(bounded(log_shape));
     const Curve error = stirling_error(shape.value);
-    return {(shape * (log_y - log_mu)) + (0.5 * log_shape) - chain(error, log_shape), shape,
+    const auto term = (shape * (log_y - log_mu)) + (0.5 * log_shape) - chain(error, log_shape);
+    constexpr double kVanishing = -100;  // below this log shape, 1 / gamma(shape) is the shape
+    return {select(log_shape.value < kVanishing, log_shape + kLogRootTwoPi, term), shape,
             log_mu.value + ((error.slope - 0.5) / shape.value) - log_y};
   }
 };

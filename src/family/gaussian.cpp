@@ -76,7 +76,7 @@ class UnequalGaussian final : public JointDispersion {
   }
 
   [[nodiscard]] Taylor constant(const Responses& rows, double /*log_dispersion*/) const override {
-    return base().constant(rows, 0);
+    return {base().constant(rows, 0).value};
   }
 
   [[nodiscard]] double information_slope(std::size_t k, double /*eta*/) const override {

@@ -62,14 +62,14 @@ HWY_INLINE Jet<4> log_height(const Jet<4>& q) {
 /// Nodes and weights for an integral over t > 0 of a function that falls off on a scale of about 1:
 /// the trapezoid rule in x, where t = exp(x - exp(-x)).
 struct Quadrature {
-  static constexpr std::size_t kNodes = 72;
+  static constexpr std::size_t kNodes = 144;
   std::array<double, kNodes> nodes;
   std::array<double, kNodes> weights;
 };
 
 const Quadrature& quadrature() {
   static const Quadrature kRule = [] {
-    constexpr double kStep = 0.12;
+    constexpr double kStep = 0.06;
     Quadrature rule{};
     for (std::size_t i = 0; i < Quadrature::kNodes; ++i) {
       const double x = -3.4 + (kStep * static_cast<double>(i));
@@ -86,16 +86,19 @@ const Quadrature& quadrature() {
 HWY_NOINLINE Surface log_tail(Real w, Real q) {
   const Real side = select(w < 0.0, -1.0, 1.0);
   const Curve here = decline(w, q);
-  const Real steepness = w + (q * here.value);
+  // This is (e^(Q w) - 1) / Q. The second form holds at Q = 0, but cancels far below it.
+  const Real steepness = select(q * w < -1.0, expm1(q * w) / q, w + (q * here.value));
   const Real reach = 1.0 / (abs(steepness) + sqrt(exp(min(q * w, 200.0))));
   Real sum = 0.0;
   Real first = 0.0;
   Real second = 0.0;
   const Quadrature& rule = quadrature();
-  for (std::size_t i = 0; i < Quadrature::kNodes; ++i) {
+  // Every other node is enough, except where the tail ends in the cliff exp(-e^(Q w)).
+  const std::size_t stride = any(side * q > 0.5) ? 1 : 2;
+  for (std::size_t i = 0; i < Quadrature::kNodes; i += stride) {
     const Curve there = decline(mul_add(side * reach, rule.nodes[i], w), q);
     const Real height = exp_of_negative(min(here.value - there.value, 0.0));
-    const Real weight = height * rule.weights[i];
+    const Real weight = height * (static_cast<double>(stride) * rule.weights[i]);
     const Real change = there.slope - here.slope;
     sum += weight;
     first += weight * change;

@@ -20,6 +20,8 @@ HWY_BEFORE_NAMESPACE();
 namespace linkfit::HWY_NAMESPACE {
 namespace {
 
+constexpr double kMostLogMean = 300;
+
 /// log(a / b), given a / b and a / b - 1, of which one or the other has the digits.
 HWY_INLINE Real log_ratio(Real ratio, Real excess) {
   return log(ratio) + select(abs(excess) < 0.5, (excess - (ratio - 1.0)) / ratio, 0.0);
@@ -32,9 +34,11 @@ HWY_INLINE Surface fit_of(Real y, Real log_mu, Real mu, Real theta) {
   const Real inverse = 1.0 / (theta + mu);
   const Real gap = (y - mu) * inverse;
   const Real ratio = (theta + y) * inverse;
-  const Real logarithm = log_ratio(ratio, gap);
+  // The parts of log mu that `mu` doesn't show.
+  const Real tiny = min(log_mu + kMostLogMean, 0.0);
+  const Real huge = max(log_mu - kMostLogMean, 0.0);
+  const Real logarithm = log_ratio(ratio, gap) - huge;
   const Real per_count = 1.0 / select(y > 0.0, y, 1.0);
-  const Real tiny = min(log_mu + 300.0, 0.0);  // the part of log mu that `mu` doesn't show
   const Real counted = y * (log_ratio(mu * ratio * per_count, -theta * gap * per_count) + tiny);
   const Real by_theta = theta * (logarithm - gap);
   return {mul_add(theta, logarithm, select(y > 0.0, counted, 0.0)),
@@ -55,9 +59,10 @@ HWY_INLINE Curve peak_of(Real y, Real theta) {
                   along<0>({-0.5 * log_sum.value, 0.5 * rest, -0.5 * share * rest}));
 }
 
-/// NaN passes through, and a mean too large for its square is out of bounds.
+/// The mean is held where its square stays in range. NaN passes through.
 HWY_INLINE Real mean_of(Real log_mu) {
-  return select(log_mu > 300.0, kInfinity, exp(select(log_mu < -300.0, -300.0, log_mu)));
+  const Real floored = select(log_mu < -kMostLogMean, -kMostLogMean, log_mu);
+  return exp_of_negative(select(log_mu > kMostLogMean, kMostLogMean, floored));
 }
 
 double cdf_of(double y, double mu, double theta) {

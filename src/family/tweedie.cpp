@@ -28,17 +28,17 @@ HWY_INLINE Real box_cox(double a, Real x) { return a == 0 ? x : expm1(a * x) * (
 /// sum over the number j of claims of exp(height(j) + (1 + alpha) (j log lambda - lambda)).
 class Peak {
  public:
-  explicit Peak(double alpha) : alpha_(alpha) {
+  explicit Peak(double alpha)
+      : alpha_(alpha), log_many_(std::log(std::max(3e4 / std::sqrt(alpha), 10 * (1 + alpha)))) {
     for (std::size_t j = 1; j <= kTabulated; ++j)
       heights_.push_back(first_lane(height(static_cast<double>(j))));
   }
 
   /// Its log, as a function of log lambda.
   [[nodiscard]] HWY_INLINE Curve at(Real log_lambda) const {
-    constexpr double kNormal = 16;  // beyond this the sum is proportional to sqrt(lambda)
     constexpr double kNothing = 1e-17;
     const double rate = 1 + alpha_;
-    const Real u = min(log_lambda, kNormal);
+    const Real u = min(log_lambda, log_many_);
     const Real lambda = exp(u);
     const Real mode = max(round(lambda), 1.0);
     const Real top = mul_add(rate * mode, u, height(mode));
@@ -61,13 +61,20 @@ class Peak {
     const Real shift = first / sum;
     const Curve series{top + log(sum * stride) - (rate * lambda), rate * (mode - lambda + shift),
                        rate * ((rate * ((second / sum) - square(shift))) - lambda)};
-    const Truth normal = log_lambda > kNormal;
-    return {series.value + (0.5 * (log_lambda - u)), select(normal, 0.5, series.slope),
-            select(normal, 0.0, series.bend)};
+    const Truth many = log_lambda > log_many_;
+    if (!any(many)) return series;
+    return curve_of(select(many, laplace(log_lambda), along<0>(series)));
   }
 
  private:
   static constexpr std::size_t kTabulated = 256;
+
+  /// Laplace's approximation to the sum, with its term in 1 / lambda.
+  [[nodiscard]] HWY_INLINE Jet<1> laplace(Real log_lambda) const {
+    const auto u = variable<0>(log_lambda);
+    const double correction = (1 + (1 / alpha_) + (0.5 / (1 + alpha_))) / 12;
+    return (0.5 * (u - std::log1p(1 / alpha_))) - kLogRootTwoPi - (correction * exp(-u));
+  }
 
   /// j alpha log alpha - lgamma(j + 1) - lgamma(j alpha).
   [[nodiscard]] HWY_NOINLINE Real height(Real j) const {
@@ -76,6 +83,8 @@ class Peak {
   }
 
   double alpha_;
+  /// Beyond this log lambda, the sum loses more to rounding than `laplace` leaves out.
+  double log_many_;
   std::vector<double> heights_;
 };
 
@@ -103,7 +112,8 @@ class Tweedie final : public ExponentialFamily {
       const Real expected = exp(a * log_mu.value);
       const Real fall = box_cox(b, t);
       const Real observed = select(y > 0.0, size * mul_add(b, fall, 1.0), 0.0);
-      const Real half_deviance = select(y > 0.0, size * (box_cox(a, t) - fall), expected * (1 / a));
+      const Real gap = select(equal(fall, -kInfinity), kInfinity, box_cox(a, t) - fall);
+      const Real half_deviance = select(y > 0.0, size * gap, expected * (1 / a));
       auto term =
           chain({-half_deviance, observed - expected, (b * observed) - (a * expected)}, log_mu);
       if (curvature == Curvature::reported) term.dd[0][0] = -expected * square(log_mu.d[0]);

@@ -129,11 +129,11 @@ class ZeroInflated final : public WithZeros {
     write_terms(rows, out, [&](std::size_t i) {
       const Tails extra = Logistic::tails(load(eta[K] + i));
       const auto counted = densities.at(i) + along<K>(extra.upper);
-      const auto added = along<K>(extra.lower);
-      const Truth only_added =
-          counted.value < added.value - kLargestExponent;  // it may be -infinity
+      const auto inflated = along<K>(extra.lower);
+      // Where f(0) is nothing its derivatives may be infinite, and must not be multiplied by zero.
+      const Truth only_extra = counted.value < inflated.value - kLargestExponent;
       return select(load(rows.y + i) > 0.0, counted,
-                    select(only_added, added, log_sum_exp(counted, added)));
+                    select(only_extra, inflated, log_sum_exp(counted, inflated)));
     });
   }
 
@@ -197,13 +197,23 @@ class Hurdle final : public WithZeros {
              const RowTerms& out) const override {
     InnerTerms<K> densities;
     InnerTerms<K> at_zero;
-    inner().terms({rows.count, rows.y}, eta, Curvature::observed, densities.view());
+    // Before 1 - f(0) underflows, the cut-off log-density has become a line in the log of the mean.
+    const double least = truncates_ && link().traits().unit_free ? kLeastLogMean : -kInfinity;
+    alignas(64) double held[K * kFamilyRows];
+    for (std::size_t i = 0; i < rows.count; i += kLanes) {
+      store(select(load(eta[0] + i) < least, least, load(eta[0] + i)), held + i);
+      if constexpr (K > 1) store(load(eta[1] + i), held + kFamilyRows + i);
+    }
+    const Predictors own{held, kFamilyRows};
+    inner().terms({rows.count, rows.y}, own, Curvature::observed, densities.view());
     if (truncates_)
-      inner().terms({rows.count, kZeros.data()}, eta, Curvature::observed, at_zero.view());
+      inner().terms({rows.count, kZeros.data()}, own, Curvature::observed, at_zero.view());
     write_terms(rows, out, [&](std::size_t i) {
       const Tails passes = Logistic::tails(load(eta[K] + i));
       auto above = densities.at(i);
       if (truncates_) above = above - log1m_exp(at_zero.at(i));
+      const Real beyond = load(eta[0] + i) - least;
+      above.value += select(beyond < 0.0, above.d[0] * beyond, 0.0);
       return select(load(rows.y + i) > 0.0, above + along<K>(passes.lower), along<K>(passes.upper));
     });
   }
@@ -250,6 +260,7 @@ class Hurdle final : public WithZeros {
   }
 
  private:
+  static constexpr double kLeastLogMean = -150;
   static constexpr std::array<double, kFamilyRows> kZeros{};
 
   /// 1 - f(0), from the kernel, which keeps its digits when the mean is tiny.

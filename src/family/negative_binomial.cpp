@@ -24,7 +24,9 @@ constexpr double kMostLogMean = 300;
 
 /// log(a / b), given a / b and a / b - 1, of which one or the other has the digits.
 HWY_INLINE Real log_ratio(Real ratio, Real excess) {
-  return log(ratio) + select(abs(excess) < 0.5, (excess - (ratio - 1.0)) / ratio, 0.0);
+  const Truth near = abs(excess) < 0.5;
+  const Real rounded = select(near, 1.0 + excess, ratio);
+  return log(rounded) + select(near, (excess - (rounded - 1.0)) / rounded, 0.0);
 }
 
 /// Minus half the unit deviance, y log(mu / y) + (theta + y) log((theta + y) / (theta + mu)), as a

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "formula/design.h"
+#include "linkfit/model.h"
 #include "solve/maximise.h"
 
 namespace linkfit {

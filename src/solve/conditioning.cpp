@@ -112,6 +112,31 @@ void remove_positions(Basis& basis, const std::vector<int>& positions) {
 
 }  // namespace
 
+bool rescale_columns(const Shape& shape, const Vector& extent, Point& point) {
+  constexpr double kLeast = 0x1p-7;
+  constexpr double kMost =
+      0x1p20;  // but a far outlier is no reason to shrink a scale that was judged
+  const Basis& old = *point.basis;
+  const bool usual = (extent.array() >= kLeast && extent.array() <= kMost).all();
+  if (usual || !old.blends.empty() || !old.limit.empty()) return false;
+  std::vector<double> largest(shape.groups.size());
+  for (int position = 0; position < old.size(); ++position) {
+    double& own = largest[shape.group_of_column[old.columns[position]]];
+    own = std::max(own, extent[position]);
+  }
+  auto basis = std::make_shared<Basis>(old);
+  for (int column = 0; column < shape.size(); ++column) {
+    const double size = largest[shape.group_of_column[column]];
+    const bool misjudged = size < kLeast || (size > kMost && old.scale[column] == 1);
+    if (misjudged && std::isnormal(size))
+      basis->scale[column] = std::ldexp(old.scale[column], -std::ilogb(size));
+  }
+  if (basis->scale == old.scale) return false;
+  point.coefficients.array() *= old.scale(old.columns).array() / basis->scale(old.columns).array();
+  point.basis = std::move(basis);
+  return true;
+}
+
 bool blend_weak_columns(const Shape& shape, const BlockMatrix& information, Point& point) {
   const Basis& old = *point.basis;
   const BlockMatrix own = within_predictors(shape, old, information);

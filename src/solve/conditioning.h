@@ -17,6 +17,10 @@ namespace linkfit {
 /// Below this share of its diagonal, a pivot has lost too many digits.
 inline constexpr double kWeakPivot = 1e-7;
 
+/// Mends the scale of columns that a glance misjudged, such as one that is seldom anything but
+/// zero, given each position's largest value. False if there is none.
+bool rescale_columns(const Shape& shape, const Vector& extent, Point& point);
+
 /// Replaces the nearly collinear columns by blends, leaving the predictors as they are. False if
 /// there is none.
 bool blend_weak_columns(const Shape& shape, const BlockMatrix& information, Point& point);

@@ -131,8 +131,8 @@ class Search {
 
   [[nodiscard]] bool barrier_may_help() const { return has_bounds() && !followed_barrier_; }
 
-  /// Follows the maxima of ever weaker barriers. True if they end on the boundary; otherwise plain
-  /// Newton can take over.
+  /// Follows the maxima of ever weaker barriers. False if that showed more separation, and
+  /// the search must go on.
   bool follow_barrier() {
     constexpr int kWeakest = 12;
     followed_barrier_ = true;
@@ -148,8 +148,9 @@ class Search {
                                .to_report = false};
       begin(softened);
       if (newton_.climb(softened, stage) == Stop::stalled) give_up(problem_, false);
+      // Separation is best found early, while the point still has room.
+      if (digits % 4 == 2 && go_to_limit()) return false;
     }
-    if (go_to_limit()) return false;
 
     // The maximum is an ordinary one if Newton's method on the likelihood itself now settles.
     const Point centred = probe.point;
@@ -157,7 +158,10 @@ class Search {
     briefly.most_iterations = 4;
     begin(problem_);
     const Stop stop = newton_.climb(problem_, briefly);
-    if (stop == Stop::converged) return false;
+    if (stop == Stop::converged) {
+      newton_.finish(problem_);
+      return true;
+    }
     edge_ = newton_.at_bounds() || stop == Stop::blocked ? Edge::touched : Edge::level;
     probe.point = centred;
     Request reported{.curvature = Curvature::reported};
@@ -176,14 +180,14 @@ class Search {
   Edge edge_ = Edge::none;
 };
 
-/// The last step is taken, and removes the error in the estimates as far as its information is the
-/// true curvature. With many rows the expected information is as good as that; with few it is not,
-/// and under a penalty neither is. What the last step doesn't mend is the standard errors, which
-/// are off by at most half its reach.
+/// The last step is taken, which leaves the estimates an error of about the square of its reach,
+/// except under a penalty. What it doesn't mend is the standard errors. Under a log or logit they
+/// are off by at most half its reach; elsewhere it can be a few times the reach. Small data can
+/// afford to go further.
 double final_reach(const Problem& problem) {
-  const bool many = problem.rows > kManyRows;
-  if (problem.penalty != 0 || (!many && !problem.family.traits().reports_observed)) return 1e-9;
-  return many ? 1e-6 : 1e-7;
+  if (problem.penalty != 0) return 1e-9;
+  const bool simple = problem.family.size() == 1 && problem.family.link().traits().unit_free;
+  return (problem.rows > kManyRows ? 1e-6 : 1e-7) / (simple ? 1 : 10);
 }
 
 /// Rows of zeros and ones with one predictor between them are two weighted rows.

@@ -20,6 +20,12 @@ constexpr std::size_t kMostSecants = 16;
 
 bool has_information(Ask ask) { return ask == Ask::information || ask == Ask::rough_information; }
 
+/// Whether the request gives the curvature of the likelihood.
+bool steers(const Problem& problem, const Request& request) {
+  return has_information(request.ask) &&
+         (request.curvature == Curvature::observed || problem.family.traits().reports_observed);
+}
+
 }  // namespace
 
 /// The decrement that rounding of the predictors alone can give.
@@ -44,7 +50,7 @@ void Newton::choose_step(const Problem& problem) {
     shares[i] = secants_[i].step.dot(step_) / secants_[i].step.dot(secants_[i].fall);
     step_ -= shares[i] * secants_[i].fall;
   }
-  step_ = probe_.factor.solve(std::move(step_));
+  step_ = (steering_ ? *steering_ : probe_.factor).solve(std::move(step_));
   step_ *= stale_scale_;
   for (std::size_t i = 0; i < secants_.size(); ++i) {
     const auto& [step, fall] = secants_[i];
@@ -136,13 +142,20 @@ void Newton::absorb(const Problem& problem, const Goal& goal, Request request) {
   const bool quadratic = problem.family.traits().quadratic;
   if (has_information(request.ask)) {
     const BasisPtr before = probe_.point.basis;
+    const bool sound = probe_.factor.skipped().empty() && !probe_.factor.indefinite();
+    if (!steers(problem, request) && !steering_ && sound) steering_ = std::move(probe_.factor);
     goal.provisional ? probe_.refactor_plainly() : probe_.refactor(problem, request);
-    // The information leaves out a penalty's curvature, which only the secants show.
-    if (problem.penalty == 0 || probe_.point.basis != before) secants_.clear();
-    stale_scale_ = 1;
+    const bool same_basis = probe_.point.basis == before;
+    if (steers(problem, request) || !same_basis || !steering_) {
+      steering_.reset();
+      stale_scale_ = 1;
+      // The information leaves out a penalty's curvature, which only the secants show.
+      if (problem.penalty == 0 || !same_basis) secants_.clear();
+    }
   }
-  fresh_ = has_information(request.ask) || quadratic;
-  reportable_ = fresh_ && request.curvature == Curvature::reported;
+  fresh_ = (has_information(request.ask) && !steering_) || quadratic;
+  reportable_ =
+      (has_information(request.ask) || quadratic) && request.curvature == Curvature::reported;
 }
 
 bool Newton::take(const Problem& problem, const Goal& goal, Request request) {
@@ -153,6 +166,7 @@ bool Newton::take(const Problem& problem, const Goal& goal, Request request) {
   if (!std::isfinite(probe_.sums.value) || !probe_.sums.score.allFinite()) return false;
   secants_.clear();
   level_steps_ = 0;
+  idle_steps_ = 0;
   blocked_steps_ = 0;
   absorb(problem, goal, std::move(request));
   return true;
@@ -211,11 +225,12 @@ bool Newton::search_line(const Problem& problem, const Goal& goal, Request reque
     const double gain = there.value - here.value;
     const bool valid = std::isfinite(gain) && there.score.allFinite() && there.weight.allFinite();
     if (valid && (gain >= (1e-4 * length * decrement_) - slack || quadratic ||
-                  (reach_ < kShortReach && !probe_.factor.indefinite() && problem.penalty == 0))) {
+                  (reach_ < (problem.penalty == 0 ? kShortReach : kShortReach / 1000) &&
+                   !probe_.factor.indefinite()))) {
       if (length == first && first < wanted) radius_ *= 4;
       if (length != 1) pacing_.forget_step();
       blocked_steps_ = left_bounds ? blocked_steps_ + 1 : 0;
-      if ((!has_information(request.ask) && !quadratic) || problem.penalty != 0) {
+      if ((!steers(problem, request) && !quadratic) || problem.penalty != 0) {
         if (secants_.size() == kMostSecants) secants_.erase(secants_.begin());
         Secant secant{std::move(move), here.score - there.score};
         if (secant.step.dot(secant.fall) > 0) secants_.push_back(std::move(secant));
@@ -242,6 +257,7 @@ bool Newton::search_line(const Problem& problem, const Goal& goal, Request reque
 
 Newton::Stop Newton::climb(const Problem& problem, const Goal& goal) {
   constexpr int kMostBlocked = 4;
+  constexpr int kMostIdle = 100;
   constexpr double kWildStep = 10;
   const int last_iteration = iterations_ + goal.most_iterations;
   double last_reach = std::numeric_limits<double>::infinity();
@@ -273,7 +289,9 @@ Newton::Stop Newton::climb(const Problem& problem, const Goal& goal) {
       blocked_steps_ = 1;
       return Stop::blocked;
     }
-    if (iterations_ >= last_iteration) return Stop::stalled;
+    // Steps that promise less than the value can show are wandering over a level stretch.
+    idle_steps_ = decrement_ < kEpsilon * std::abs(probe_.sums.value) ? idle_steps_ + 1 : 0;
+    if (iterations_ >= last_iteration || idle_steps_ > kMostIdle) return Stop::stalled;
 
     if (free_reach_ > kWildStep * radius_) {
       rein_in(problem);

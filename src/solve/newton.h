@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "solve/pacing.h"
@@ -76,6 +77,8 @@ class Newton {
   [[nodiscard]] double rounding(const Problem& problem) const;
 
   Probe probe_;
+  /// The last observed information, while the probe holds one that is only for reporting.
+  std::optional<Factor> steering_;
   Pacing pacing_;
   std::vector<Secant> secants_;
   double stale_scale_ = 1;  ///< of the inverse, when the factor comes from a sample
@@ -92,6 +95,7 @@ class Newton {
 
   int iterations_ = 0;
   int level_steps_ = 0;    ///< in a row, that were about as long as the one before
+  int idle_steps_ = 0;     ///< in a row, that promised no gain that a double could show
   int blocked_steps_ = 0;  ///< in a row, that were cut short by the model's bounds
   int next_suspicion_ = 0;
   int patience_ = 2;

@@ -19,14 +19,17 @@ void Probe::refactor_plainly() {
 void Probe::refactor(const Problem& problem, Request& request) {
   constexpr int kMostRounds = 10;
   constexpr double kWeakRoughPivot = 1e-4;
+  if (!rank_known && rescale_columns(problem.shape, sums.extent, point))
+    sums = evaluate(problem, request);
   for (int round = 0;; ++round) {
     refactor_plainly();
     const bool indefinite = factor.indefinite();
     const bool rough = request.ask == Ask::rough_information;
-    // Only the observed information of a likelihood can truly be indefinite.
+    // Only the observed information of a likelihood can truly be indefinite, and reflecting its
+    // pivots would hide an aliased column.
     const bool concave = request.terms != Terms::likelihood || problem.family.traits().quadratic;
-    const bool weak =
-        (indefinite && concave) || factor.least_ratio() < (rough ? kWeakRoughPivot : kWeakPivot);
+    const bool weak = (indefinite && (concave || !rank_known)) ||
+                      factor.least_ratio() < (rough ? kWeakRoughPivot : kWeakPivot);
     if (!weak || round == kMostRounds) return;
 
     const bool rank_due = !rank_known;
@@ -38,6 +41,8 @@ void Probe::refactor(const Problem& problem, Request& request) {
       point = without(problem.shape, aliases, *point.basis,
                       point.basis->scaled_from_solver(point.coefficients));
       identified = point.basis->in_use();
+    } else if (rank_due && indefinite && !concave) {
+      return;
     } else if (rough) {
       rough_serves = false;
       request.ask = Ask::information;

@@ -377,6 +377,7 @@ TEST(EveryFamily, FrequenciesAreRepeatedRows) {
     for (const auto& [found, truth] : beside_truth(s, counted.slopes, a)) {
       const Coefficient& other = expected[j++].first;
       EXPECT_TRUE(close(found.estimate, other.estimate, 1e-7)) << found.term;
+      EXPECT_NEAR(found.std_error / other.std_error, 1, 1e-6) << found.term;
     }
   });
 }

@@ -42,6 +42,10 @@ target_precompile_headers(linkfit PRIVATE
   <fmt/format.h> <Eigen/Core>)
 set_target_properties(linkfit PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_compile_definitions(linkfit PRIVATE LINKFIT_VERSION="${PROJECT_VERSION}")
+# Tracking the scope of every jet makes a family take twenty times as long to compile.
+file(GLOB kernel_sources src/family/*.cpp src/pass/kernels.cpp)
+set_source_files_properties(${kernel_sources} PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Sanitize>:-fno-sanitize-address-use-after-scope>)
 include(cmake/install.cmake)
 
 if(LINKFIT_CLI)

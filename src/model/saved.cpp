@@ -221,12 +221,16 @@ Estimates read_estimates(const Json& json) {
   return estimates;
 }
 
+/// Parsing doesn't recurse, but copying and comparing do.
+void require_shallow(const Json& json, int depth = 0) {
+  require(depth <= kMostDepth, "it is nested too deeply");
+  if (!json.is_structured()) return;
+  for (const Json& child : json) require_shallow(child, depth + 1);
+}
+
 Json parse(std::string_view text) {
-  const auto shallow = [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
-    require(depth <= kMostDepth, "it is nested too deeply");
-    return true;
-  };
-  Json json = Json::parse(text, shallow, false);
+  Json json = Json::parse(text, nullptr, false);
+  require_shallow(json);
   if (json.is_discarded() && text.find(kFormat) != std::string_view::npos) {
     damaged("it is cut short, or no longer JSON");
   }

@@ -101,6 +101,7 @@ class Evaluator {
 struct PassCost {
   PassCost(const Shape& shape, const Basis& basis);
   [[nodiscard]] double of(Ask ask) const;
+  [[nodiscard]] bool rough_pays() const { return rough < 0.85 * exact; }
 
   double score;
   double rough;

@@ -19,6 +19,19 @@ bool can_bend(const Shape& shape, const Basis& basis) {
          std::ranges::any_of(basis.columns, [&](int column) { return is_level(shape, column); });
 }
 
+double steepness_of(const Problem& problem, const Probe& probe) {
+  constexpr double kNudge = 0.1;
+  constexpr double kLeastSteepness = 0.3;
+  const Basis& basis = *probe.point.basis;
+  if (!can_bend(problem.shape, basis) || !problem.shape.predictors[0].unit_free) return 0;
+  Request nudged{
+      .ask = Ask::value, .basis = probe.point.basis, .coefficients = probe.point.coefficients};
+  nudged.coefficients[basis.diagonal] += kNudge;
+  const double steepness =
+      std::log(problem.data.evaluate(nudged).weight[0] / probe.sums.weight[0]) / kNudge;
+  return std::abs(steepness) > kLeastSteepness ? std::clamp(steepness, -1.0, 1.0) : 0;
+}
+
 Vector bent_step(const Shape& shape, const Probe& probe, double steepness, Vector step) {
   const Basis& basis = *probe.point.basis;
   const Index intercept = basis.diagonal;

@@ -12,6 +12,10 @@ namespace linkfit {
 /// Whether the first predictor has a factor whose steps can be bent.
 bool can_bend(const Shape& shape, const Basis& basis);
 
+/// How fast the log of the information grows with the first predictor, which takes a pass; or 0 if
+/// bending would not help.
+double steepness_of(const Problem& problem, const Probe& probe);
+
 /// The step, bent for an information that grows as exp(steepness * eta).
 Vector bent_step(const Shape& shape, const Probe& probe, double steepness, Vector step);
 

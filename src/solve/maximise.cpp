@@ -107,12 +107,13 @@ class Search {
   }
 
   bool go_to_limit() {
-    if (!newton_.step().allFinite() || problem_.penalty > 0) return false;  // Firth's is finite
+    if (!newton_.step().move.allFinite() || problem_.penalty > 0)
+      return false;  // Firth's is finite
     Probe& probe = newton_.probe();
     // Where every point is valid, a step no longer than those of a drift is safe to take unseen.
-    const bool safe = newton_.reach() < 2 && problem_.family.size() == 1 &&
+    const bool safe = newton_.step().reach < 2 && problem_.family.size() == 1 &&
                       problem_.family.link().traits().unit_free && !has_bounds();
-    auto found = Separation::find(problem_, probe, newton_.step(), newton_.reach(), safe);
+    auto found = Separation::find(problem_, probe, newton_.step(), safe);
     if (!found) return false;
     separation_ = std::move(found);
     followed_barrier_ = false;

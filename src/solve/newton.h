@@ -1,20 +1,19 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <vector>
 
 #include "solve/pacing.h"
-#include "solve/probe.h"
+#include "solve/steering.h"
+#include "solve/watch.h"
 
 namespace linkfit {
 
 /// Newton's method with a line search.
 ///
-/// It stops on a step's *reach*: about the most that the step moves any row's predictor. The
-/// decrement alone would not do, since it also vanishes when coefficients run off for ever. A small
-/// reach proves that the maximum exists, and bounds the change in the information between the last
-/// pass and the maximum, and so the error of the standard errors.
+/// It stops on a step's reach (see step.h). The decrement alone would not do, since it also
+/// vanishes when coefficients run off for ever. A small reach proves that the maximum exists, and
+/// bounds the change in the information between the last pass and the maximum, and so the error of
+/// the standard errors.
 class Newton {
  public:
   struct Goal {
@@ -52,53 +51,31 @@ class Newton {
   void learn_bend(const Problem& problem);
 
   [[nodiscard]] Probe& probe() { return probe_; }
-  [[nodiscard]] const Vector& step() const { return step_; }
-  [[nodiscard]] double reach() const { return reach_; }
+  [[nodiscard]] const Step& step() const { return step_; }
   /// The last step was cut short by the bounds of the model.
-  [[nodiscard]] bool at_bounds() const { return blocked_steps_ > 0; }
+  [[nodiscard]] bool at_bounds() const { return watch_.at_bounds(); }
   [[nodiscard]] int iterations() const { return iterations_; }
 
  private:
-  /// A step and the fall in the score over it, which correct a stale information (as in L-BFGS).
-  struct Secant {
-    Vector step;
-    Vector fall;
-  };
-
-  void choose_step(const Problem& problem);
-  void rein_in(const Problem& problem);
-  void measure_step(const Problem& problem);
-  [[nodiscard]] Request next_request(const Problem& problem, const Goal& goal, bool settled) const;
   [[nodiscard]] Request fresh_request(const Problem& problem) const;
-  [[nodiscard]] bool bends(const Problem& problem) const;
+  [[nodiscard]] Request next_request(const Problem& problem, const Goal& goal, bool settled) const;
+  bool start_with(const Problem& problem, const Goal& goal, Request request);
   bool search_line(const Problem& problem, const Goal& goal, Request request);
-  bool take(const Problem& problem, const Goal& goal, Request request);
+  [[nodiscard]] bool is_progress(const Problem& problem, double gain, double length) const;
+  /// Takes in the probe's new sums, which answered the request.
   void absorb(const Problem& problem, const Goal& goal, Request request);
-  [[nodiscard]] double rounding(const Problem& problem) const;
+  [[nodiscard]] bool bends(const Problem& problem) const;
 
   Probe probe_;
-  /// The last observed information, while the probe holds one that is only for reporting.
-  std::optional<Factor> steering_;
+  Steering steering_;
   Pacing pacing_;
-  std::vector<Secant> secants_;
-  double stale_scale_ = 1;  ///< of the inverse, when the factor comes from a sample
-  bool fresh_ = false;      ///< the factor belongs to the point
-  bool reportable_ = false;
-
-  Vector step_;
-  double decrement_ = 0;
-  double reach_ = 0;
-  double free_reach_ = 0;    ///< of the predictors without a unit
-  double sparse_reach_ = 0;  ///< of the sparse groups
-  double steepness_ = 0;     ///< d log(information) / d eta, where steps are bent
-  double radius_ = 10;       ///< the longest such reach to try
-
+  Watch watch_;
+  Step step_;
+  bool fresh_ = false;       ///< the curvature in hand is that of the point
+  bool reportable_ = false;  ///< the probe's information is the one to report
+  double steepness_ = 0;     ///< of bent steps; 0 if they are not bent
+  double radius_ = 10;       ///< the longest free reach to try
   int iterations_ = 0;
-  int level_steps_ = 0;    ///< in a row, that were about as long as the one before
-  int idle_steps_ = 0;     ///< in a row, that promised no gain that a double could show
-  int blocked_steps_ = 0;  ///< in a row, that were cut short by the model's bounds
-  int next_suspicion_ = 0;
-  int patience_ = 2;
 };
 
 }  // namespace linkfit

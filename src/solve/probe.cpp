@@ -1,5 +1,6 @@
 #include "solve/probe.h"
 
+#include "linkfit/error.h"
 #include "solve/conditioning.h"
 
 namespace linkfit {
@@ -7,7 +8,11 @@ namespace linkfit {
 Sums Probe::evaluate(const Problem& problem, Request request) const {
   request.basis = point.basis;
   request.coefficients = point.coefficients;
-  return problem.data.evaluate(request);
+  Sums found = problem.data.evaluate(request);
+  if (!found.finite_predictors) {
+    throw FitError("A linear predictor overflows. Rescale the largest predictors or the offset.");
+  }
+  return found;
 }
 
 void Probe::refactor_plainly() {

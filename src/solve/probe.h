@@ -22,7 +22,8 @@ struct Probe {
   std::vector<bool> identified{};
   std::vector<SparseVector> aliases{};  ///< directions that change no row, in scaled coordinates
 
-  /// Sends the request with the point's basis and coefficients.
+  /// Sends the request with the point's basis and coefficients. Throws `FitError` if a predictor
+  /// is not finite, which may mean a missing value that nobody has looked for.
   Sums evaluate(const Problem& problem, Request request) const;
   /// Factors the information in `sums`, which answered `request`. The request may be sharpened.
   void refactor(const Problem& problem, Request& request);

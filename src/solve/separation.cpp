@@ -79,13 +79,14 @@ void Separation::split(int directions,
   }
 }
 
-std::optional<Separation> Separation::find(const Problem& problem, Probe& probe, const Vector& step,
-                                           double reach, bool take_step) {
+std::optional<Separation> Separation::find(const Problem& problem, Probe& probe, const Step& step,
+                                           bool take_step) {
   const Shape& shape = problem.shape;
   const Basis& old = *probe.point.basis;
   Vector point = old.scaled_from_solver(probe.point.coefficients);
-  auto drift = std::make_shared<Drift>(
-      Drift{to_sparse(point), to_sparse(old.scaled_from_solver(step)), std::min(reach, 1.0) / 50});
+  auto drift =
+      std::make_shared<Drift>(Drift{to_sparse(point), to_sparse(old.scaled_from_solver(step.move)),
+                                    std::min(step.reach, 1.0) / 50});
   auto basis = std::make_shared<Basis>(old);
   basis->use(shape, probe.identified);
   const auto known = static_cast<std::size_t>(basis->size() - old.size());

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "solve/cone.h"
-#include "solve/probe.h"
+#include "solve/step.h"
 
 namespace linkfit {
 
@@ -20,8 +20,8 @@ class Separation {
   /// Looks for separation where the probe's `step` leads. If there is more of it than the probe's
   /// basis has, moves the probe to the limit.
   /// With `take_step` it goes there from the end of the step, which saves a pass.
-  static std::optional<Separation> find(const Problem& problem, Probe& probe, const Vector& step,
-                                        double reach, bool take_step);
+  static std::optional<Separation> find(const Problem& problem, Probe& probe, const Step& step,
+                                        bool take_step);
 
   /// What becomes of a linear function of the model's coefficients: 0 if it stays finite, an
   /// infinity if it must run off that way, and NaN if the data leave its sign open.

@@ -93,9 +93,6 @@ class PulledSample final : public Evaluator {
 void least_squares(const Problem& problem, const Newton::Goal& goal, Request request,
                    Probe& probe) {
   probe.sums = probe.evaluate(problem, request);
-  if (!probe.sums.finite_predictors) {
-    throw FitError("A linear predictor overflows. Rescale the largest predictors or the offset.");
-  }
   goal.provisional ? probe.refactor_plainly() : probe.refactor(problem, request);
   probe.point.coefficients += probe.factor.solve(probe.sums.score);
 }

@@ -69,8 +69,9 @@ Table with_column(const std::string& name, const Values& values) {
 TEST(Rows, AreLeftOutAndCounted) {
   Table data = with_column("m", {kNA, 1, 1, 1, 1, kNA});
   data.add("w", {0, 0, 1, 1, 2, 1}).add("unused", Values(6, kNA));
-  const LearntDesign learnt =
-      learn({.formulas = {"y ~ b + m + unused - unused"}, .weights = "w", .where = "x != 6"}, data);
+  const LearntDesign learnt = learn(
+      DesignSpec{.formulas = {"y ~ b + m + unused - unused"}, .weights = "w", .where = "x != 6"},
+      data);
   EXPECT_EQ(matrix_of(learnt).rows, (Places{2, 3, 4}));
   EXPECT_THAT(matrix_of(learnt).names, ElementsAre("(Intercept)", "bw", "m"));
   EXPECT_EQ(learnt.rows.kept, 3);
@@ -132,7 +133,8 @@ TEST(Responses, TakeEveryForm) {
               (Values{0, 1, 1, 0, 0, 1}));
   }
   EXPECT_EQ(
-      matrix_of(learn({.formulas = {"Surv(y, status) ~ 1"}, .where = "status < 2"}, data)).second,
+      matrix_of(learn(DesignSpec{.formulas = {"Surv(y, status) ~ 1"}, .where = "status < 2"}, data))
+          .second,
       (Values{0, 0, 0}));
   const LearntDesign logical = learn("x > 0 ~ 1", data);
   EXPECT_THAT(logical.design.layout().levels.at(0), ElementsAre("FALSE", "TRUE"));
@@ -245,7 +247,8 @@ TEST(Transforms, LearnFromRepeatedRowsAndFromFilteredOnes) {
   Table repeated;
   repeated.add("x", {1, 1, 1, 2, 4, 4, 8, 9}).add("y", Values(8));
   const Matrix matrix = predicted(
-      learn({.formulas = {formula}, .freq = "n", .where = "x < 60"}, counted).design, repeated);
+      learn(DesignSpec{.formulas = {formula}, .freq = "n", .where = "x < 60"}, counted).design,
+      repeated);
   const Matrix expected = matrix_of(learn(formula, repeated));
   for (std::size_t j = 0; j < expected.columns.size(); ++j) {
     EXPECT_THAT(matrix.columns.at(j), Pointwise(DoubleNear(1e-14), expected.columns[j]));
@@ -274,7 +277,8 @@ TEST(Trust, SkipsOnlyPlainPredictorsThatLookClean) {
 
 TEST(Prediction, KeepsTheCodingAndRefusesWhatIsNew) {
   const Design design =
-      learn({.formulas = {"y ~ b + factor(x %/% 4)"}, .weights = "y", .exposure = "z"}, six_rows())
+      learn(DesignSpec{.formulas = {"y ~ b + factor(x %/% 4)"}, .weights = "y", .exposure = "z"},
+            six_rows())
           .design;
   Labels inputs;
   for (const Field& field : design.inputs()) inputs.push_back(field.name);

@@ -184,15 +184,30 @@ class NegativeBinomial final : public Family {
                                         std::min(std::exp(constants[0]), kHugeTheta));
   }
 
-  /// Towards Poisson's variance the likelihood levels off, and may rise all the way.
+  /// Towards Poisson's variance the likelihood levels off, and may rise all the way. Cut off at
+  /// zero it also does as theta and mu vanish together, where only their ratio is left: the counts
+  /// then follow the logarithmic series.
   void margins(double y, double /*second*/, std::span<const double> eta,
                std::vector<Margin>& out) const override {
-    out.push_back(margin_of_mean(link(), y));
+    using enum Margin::State;
     const double mu = mean({eta});
+    if (theta({eta}) < std::exp(-kSpent) && link().traits().unit_free && (y > 0 || !Linear)) {
+      out.push_back(Margin::of(Linear ? 0 : 1, -1, spent));
+      out.push_back(Linear ? Margin::of(1) : Margin{1, 0, y == 0 ? open : pinned});
+      return;
+    }
+    out.push_back(margin_of_mean(link(), y));
     if (y == 0 && mu < kNoMean) return;
     const double distance = Linear ? -eta[1] : eta[1] - std::log(mu + 1);
-    out.push_back(Margin::of(1, Linear ? -1 : 1,
-                             distance > kSpent ? Margin::State::spent : Margin::State::pinned));
+    out.push_back(Margin::of(1, Linear ? -1 : 1, distance > kSpent ? spent : pinned));
+  }
+
+  void to_limit(std::span<const double> drift, double tie, std::span<double> eta) const override {
+    if (Linear || drift[1] >= -tie) return Family::to_limit(drift, tie, eta);
+    const double far = 0.6 * link().traits().far;
+    const double gap = drift[0] - drift[1];
+    eta[0] = (std::abs(gap) > tie ? std::copysign(far, gap) : eta[0] - eta[1]) - far;
+    eta[1] = -far;
   }
 
   [[nodiscard]] double variance(const Row& row) const override {

@@ -31,6 +31,7 @@ struct Fates {
   std::vector<std::string> running;  ///< of the mean or the zeros, to infinity
   std::vector<std::string> at_edge;  ///< of the spread, to a limit
   bool only_zeros_run = true;
+  bool theta_vanishes = false;
 };
 
 Fates fates_of(const Problem& problem, Maximum& maximum) {
@@ -46,6 +47,9 @@ Fates fates_of(const Problem& problem, Maximum& maximum) {
       (spread ? fates.at_edge : fates.running)
           .push_back(column_title(shape, problem.family, column));
       if (!spread && role != Role::zero) fates.only_zeros_run = false;
+      const Predictor& predictor = problem.family.traits().predictors[shape.predictor_of(column)];
+      fates.theta_vanishes |= role == Role::constant && predictor.key == "theta" &&
+                              maximum.separation->fate_of({{column, 1}}) < 0;
     }
   }
   return fates;
@@ -66,7 +70,10 @@ void on_separation(const Spec& spec, const Problem& problem, const Fates& fates,
   const Family& family = problem.family;
   std::string_view cause = "Some rows are predicted perfectly";
   std::string remedy = "Merge the levels concerned or drop the term";
-  if (family.traits().takes_censoring) {
+  if (fates.theta_vanishes && !spec.hurdle.empty()) {
+    cause = "Theta is 0, and with it the mean before zeros are cut off";
+    remedy = "Ratios and predictions still hold";
+  } else if (family.traits().takes_censoring) {
     cause = "Some group of rows has only censored times";
   } else if (!std::isnan(family.information_slope(0, 0)) && family.traits().has_likelihood) {
     remedy = "Use --firth for finite estimates, merge the levels concerned, or drop the term";
@@ -92,7 +99,11 @@ void on_separation(const Spec& spec, const Problem& problem, const Fates& fates,
 void on_spread(const Spec& spec, const Family& family, const Fates& fates, Notes& notes) {
   if (fates.at_edge.empty()) return;
   std::string_view advice;
-  if (family.traits().support.type == Support::Type::count) {
+  if (fates.theta_vanishes) {
+    advice =
+        " The counts above zero are as spread out as this family can be: they follow the "
+        "logarithmic series.";
+  } else if (family.traits().support.type == Support::Type::count) {
     advice = spec.dispersion.empty()
                  ? " The counts vary no more than Poisson's, and the fit is Poisson's: consider "
                    "--family poisson."
@@ -127,7 +138,7 @@ void on_maximum(const Problem& problem, const Maximum& maximum, const Estimates&
               "allows. The estimates are that constrained maximum; their errors and tests are only "
               "a rough guide. The {} link has no such edge.",
               problem.family.link().name(),
-              problem.family.traits().support.type == Support::Type::count ? "log" : "logit");
+              problem.family.traits().support.type == Support::Type::proportion ? "logit" : "log");
   }
   if (problem.family.traits().dispersion != Family::Dispersion::pearson) return;
   constexpr double kRounding = 50 * std::numeric_limits<double>::epsilon();

@@ -199,15 +199,6 @@ void Block::load_response() {
   }
 }
 
-void Block::soften(double share, double mean, double spared) {
-  double* const y = response_buffers_;
-  for (std::size_t i = 0; i < padded_; ++i) {
-    const double own = responses_.y[i];
-    y[i] = own == spared ? own : own + (share * (mean - own));
-  }
-  responses_.y = y;
-}
-
 Responses Block::responses(std::size_t first) const {
   const auto from = [&](const double* values) {
     return values != nullptr ? values + first : nullptr;

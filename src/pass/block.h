@@ -57,8 +57,6 @@ class Block {
   /// The response of the padded rows from `first`, at most `kFamilyRows` of them.
   [[nodiscard]] Responses responses(std::size_t first) const;
   [[nodiscard]] const Responses& responses() const { return responses_; }
-  /// Moves each y but `spared` this share of the way to `mean`.
-  void soften(double share, double mean, double spared);
   /// Where the next block's values lie, for the columns that are viewed in place.
   [[nodiscard]] std::span<const double* const> upcoming() const { return upcoming_; }
 

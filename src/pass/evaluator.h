@@ -55,6 +55,12 @@ struct Penalty {
   BlockMatrix covariance;
 };
 
+/// Keeps means off their bounds: each row's value gains `lower` log(mu) + `upper` log(1 - mu).
+struct Barrier {
+  double lower = 0;
+  double upper = 0;
+};
+
 struct Request {
   Ask ask = Ask::information;
   Terms terms = Terms::likelihood;
@@ -63,9 +69,7 @@ struct Request {
   Vector coefficients{};  ///< in solver coordinates
   Sample sample{};
   std::shared_ptr<const Start> start{};
-  /// Moves each response this share of the way to `start->mean`. For a link that bounds the mean,
-  /// that adds a logarithmic barrier.
-  double barrier = 0;
+  Barrier barrier{};
   double log_dispersion = 0;
   std::shared_ptr<const Drift> drift{};
   std::shared_ptr<const Penalty> penalty{};  ///< its derivative joins the score

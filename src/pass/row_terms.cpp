@@ -73,6 +73,27 @@ void repair_terms(const Family& family, const Start& start, Block& block) {
   }
 }
 
+void add_barrier(const Family& family, Barrier barrier, const Block& block) {
+  const bool ignores_zeros = family.traits().predictors[0].ignores_zeros;
+  Curves lower;
+  Curves upper;
+  for (std::size_t first = 0; first < block.rows(); first += kFamilyRows) {
+    const Responses rows = block.responses(first);
+    const RowTerms out = block.terms(first);
+    family.link().log_tails(rows.count, block.eta()[0] + first, lower, upper);
+    for (const auto& [strength, curves] :
+         {std::pair(barrier.lower, &lower), std::pair(barrier.upper, &upper)}) {
+      for (std::size_t i = 0; strength > 0 && i < rows.count; ++i) {
+        if (ignores_zeros && rows.y[i] == 0) continue;
+        const double times = strength * (rows.freq != nullptr ? rows.freq[i] : 1);
+        out.value[i] += times * curves->value[i];
+        out.score(0)[i] += times * curves->slope[i];
+        out.information(0, 0)[i] -= times * curves->bend[i];
+      }
+    }
+  }
+}
+
 /// The derivative of log|X'WX| in a row's predictor is the row's leverage times that of its log w.
 void add_penalty_score(const Family& family, const Penalty& penalty, Block& block) {
   const RowTerms out = block.terms();
@@ -101,12 +122,9 @@ void clear_row_terms(Block& block) {
 
 void write_row_terms(const Family& family, const Request& request, Block& block) {
   if (request.terms == Terms::likelihood) {
-    if (request.barrier > 0) {  // an end that the link only approaches needs no barrier
-      const Link::Traits& link = family.link().traits();
-      block.soften(request.barrier, request.start->mean,
-                   std::fmin(link.low_limit, link.high_limit));
-    }
     likelihood_terms(family, request.curvature, block);
+    if (request.barrier.lower > 0 || request.barrier.upper > 0)
+      add_barrier(family, request.barrier, block);
     if (request.penalty) add_penalty_score(family, *request.penalty, block);
   } else if (request.terms == Terms::start) {
     start_terms(family, *request.start, block);

@@ -19,23 +19,32 @@ using Stop = Newton::Stop;
 
 constexpr double kManyRows = 20'000;
 
+/// The bounds at which a mean can be best, each with a barrier of strength 1: a mean of 0 where the
+/// link reaches it and the likelihood stays finite there, and a chance of 1.
+Barrier bounds_of(const Family& family) {
+  const Support& support = family.traits().support;
+  const Link::Traits& link = family.link().traits();
+  const bool reaches_zero = std::isfinite(family.link().predictor(0));
+  const bool stops_at_zero = !std::isfinite(family.link().predictor(-1));
+  const bool lower = reaches_zero && support.holds(0) && (support.lower == 0 || stops_at_zero);
+  const bool upper = support.type == Support::Type::proportion && !link.probability;
+  return {lower ? 1.0 : 0.0, upper ? 1.0 : 0.0};
+}
+
 class WithBarrier final : public Evaluator {
  public:
-  WithBarrier(Evaluator& data, std::shared_ptr<const Start> start)
-      : data_(data), start_(std::move(start)) {}
+  explicit WithBarrier(Evaluator& data) : data_(data) {}
 
   Sums evaluate(const Request& request) override {
-    Request softened = request;
-    softened.barrier = strength;
-    softened.start = start_;
-    return data_.evaluate(softened);
+    Request held = request;
+    held.barrier = barrier;
+    return data_.evaluate(held);
   }
 
-  double strength = 0;
+  Barrier barrier;
 
  private:
   Evaluator& data_;
-  std::shared_ptr<const Start> start_;
 };
 
 [[noreturn]] void give_up(const Problem& problem, bool at_bounds) {
@@ -57,8 +66,9 @@ class Search {
          const std::vector<bool>& in_use)
       : problem_(problem),
         goal_(goal),
-        start_(std::make_shared<const Start>(std::move(start))),
-        newton_(begin_newton(problem, goal, start_, in_use)) {
+        bounds_(bounds_of(problem.family)),
+        newton_(
+            begin_newton(problem, goal, std::make_shared<const Start>(std::move(start)), in_use)) {
     if (has_bounds()) roomy_ = newton_.probe().point;
   }
 
@@ -122,14 +132,7 @@ class Search {
     return true;
   }
 
-  /// Counts and proportions can be fitted best by a mean at the edge of their range.
-  [[nodiscard]] bool has_bounds() const {
-    const Support::Type type = problem_.family.traits().support.type;
-    const Link::Traits& link = problem_.family.link().traits();
-    return type == Support::Type::proportion ? !link.probability
-                                             : type == Support::Type::count && !link.unit_free;
-  }
-
+  [[nodiscard]] bool has_bounds() const { return bounds_.lower + bounds_.upper > 0; }
   [[nodiscard]] bool barrier_may_help() const { return has_bounds() && !followed_barrier_; }
 
   /// Follows the maxima of ever weaker barriers. False if that showed more separation, and
@@ -137,18 +140,19 @@ class Search {
   bool follow_barrier() {
     constexpr int kWeakest = 12;
     followed_barrier_ = true;
-    WithBarrier barrier(problem_.data, start_);
-    const Problem softened = problem_.through(barrier);
+    WithBarrier held(problem_.data);
+    const Problem inside = problem_.through(held);
     Probe& probe = newton_.probe();
     // Blocked steps have left the point jammed against the boundary.
     if (roomy_.basis->columns == probe.point.basis->columns) probe.point = roomy_;
+    begin(problem_);
+    const double row_value = std::abs(probe.sums.value) / problem_.response.count;
     for (int digits = 1; digits <= kWeakest; ++digits) {
-      barrier.strength = std::pow(10.0, -digits);
-      const Newton::Goal stage{.reach = 0,
-                               .decrement = 0.01 * barrier.strength * std::min(start_->mean, 1.0),
-                               .to_report = false};
-      begin(softened);
-      if (newton_.climb(softened, stage) == Stop::stalled) give_up(problem_, false);
+      const double strength = (row_value > 0 ? row_value : 1) * std::pow(10.0, -digits);
+      held.barrier = {strength * bounds_.lower, strength * bounds_.upper};
+      const Newton::Goal stage{.decrement = 0.01 * strength, .to_report = false};
+      begin(inside);
+      if (newton_.climb(inside, stage) == Stop::stalled) give_up(problem_, false);
       // Separation is best found early, while the point still has room.
       if (digits % 4 == 2 && go_to_limit()) return false;
     }
@@ -173,7 +177,7 @@ class Search {
 
   const Problem& problem_;
   Newton::Goal goal_;
-  std::shared_ptr<const Start> start_;
+  Barrier bounds_;
   Newton newton_;
   Point roomy_;  ///< where the climb began
   std::optional<Separation> separation_;

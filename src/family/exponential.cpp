@@ -1,6 +1,7 @@
 #include "family/exponential.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace linkfit {
@@ -37,9 +38,40 @@ Start ExponentialFamily::start(const ResponseSummary& response) const {
     // The share of the response's variance that chance doesn't explain, as in empirical Bayes.
     const double chance = unit_variance(mean) * response.count / response.weight;
     trust = 1 - (chance / response.variance());
-    if (!(trust > 0.3)) trust = 0;
+    if (!(trust > 0.3) || response.is_yes_no()) trust = 0;
+    // A guess must not be jammed against a bound that the link can reach.
+    if (support.type == Support::Type::proportion || !link().traits().unit_free)
+      trust = std::min(trust, 0.9);
   }
-  return {{link().predictor(mean)}, mean, trust};
+  Start start{{link().predictor(mean)}, mean, trust};
+  if (!traits().reports_observed && !looks_concave(response, start.predictors[0])) {
+    for (const double other : {0.0, 0.5, 0.9, 0.999}) {
+      if (other != trust) start.alternatives.push_back({start.predictors, mean, other});
+    }
+  }
+  return start;
+}
+
+/// Tries the least and the greatest response at predictors far to either side of `eta`.
+bool ExponentialFamily::looks_concave(const ResponseSummary& response, double eta) const {
+  using Values = std::array<double, kRowMultiple>;
+  Values y;
+  Values etas;
+  for (std::size_t i = 0; i < kRowMultiple; ++i) {
+    const double shift = static_cast<double>(i - (i % 2)) - 7;
+    y[i] = i % 2 == 0 ? response.least : response.most;
+    etas[i] = link().traits().unit_free ? eta + shift : eta * std::exp(shift / 2);
+  }
+  Values value;
+  Values score;
+  Values information;
+  terms({kRowMultiple, y.data()}, {etas.data()}, Curvature::observed,
+        {value.data(), score.data(), information.data()});
+  for (std::size_t i = 0; i < kRowMultiple; ++i) {
+    const double unit = link().traits().unit_free ? 1 : std::abs(etas[i]);
+    if (information[i] * unit < -1e-8 * std::abs(score[i])) return false;
+  }
+  return true;
 }
 
 Family::Guess ExponentialFamily::guess(double mu) const {

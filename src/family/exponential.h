@@ -24,6 +24,9 @@ class ExponentialFamily : public Family {
                       std::string_view canonical_link);
   /// V(mu).
   [[nodiscard]] virtual double unit_variance(double mu) const = 0;
+
+ private:
+  [[nodiscard]] bool looks_concave(const ResponseSummary& response, double eta) const;
 };
 
 /// A mean that lies inside the support and that the link can give, near the response's own.

@@ -124,8 +124,8 @@ struct Start {
   /// A row's mean is guessed at `mean + trust * (y - mean)`.
   double mean = 0;
   double trust = 0;
-  /// Other values of `predictors` to climb from, where the likelihood may have several maxima.
-  std::vector<std::vector<double>> alternatives{};
+  /// Others to climb from, where the likelihood may have several maxima.
+  std::vector<Start> alternatives{};
 };
 
 /// A difference of predictors, eta[rising] - eta[falling], on which one row's likelihood depends.

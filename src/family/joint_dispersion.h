@@ -16,6 +16,7 @@ class JointDispersion : public Family {
     const double usual =
         response.sum_of_squares / response.count / base_->variance({start.predictors});
     start.predictors.push_back(usual > 0 ? std::log(usual) / power_ : 0);
+    for (Start& other : start.alternatives) other.predictors = start.predictors;
     return start;
   }
   [[nodiscard]] Guess guess(double mu) const override { return base_->guess(mu); }

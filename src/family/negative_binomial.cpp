@@ -171,6 +171,7 @@ class NegativeBinomial final : public Family {
   [[nodiscard]] Start start(const ResponseSummary& response) const override {
     Start start = poisson_.start(response);
     start.trust = std::min(start.trust, 0.5);
+    start.alternatives.clear();
     const double excess = std::max((response.variance() / start.mean) - 1, 0.2) / 2;
     start.predictors.push_back(std::log(Linear ? excess : start.mean / excess));
     return start;

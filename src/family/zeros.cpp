@@ -96,7 +96,9 @@ class WithZeros : public Family {
     response.mean *= response.weight / positive;
     response.sum_of_squares = std::max(squares - (positive * response.mean * response.mean), 0.0);
     response.count = response.weight = positive;
-    return inner_->start(response);
+    Start start = inner_->start(response);
+    start.alternatives.clear();
+    return start;
   }
 
  private:
@@ -144,8 +146,8 @@ class ZeroInflated final : public WithZeros {
     const double extra = ((response.zero_weight / response.weight) - expected) / (1 - expected);
     start.predictors.push_back(Logistic::quantile(std::clamp(extra, 0.1, 0.9)));
     // With next to no extra zeros, the climb passes through the inner family's own fit.
-    start.alternatives = {start.predictors};
-    start.alternatives[0].back() = -kSpent;
+    start.alternatives = {start};
+    start.alternatives[0].predictors.back() = -kSpent;
     return start;
   }
 

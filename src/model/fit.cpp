@@ -103,6 +103,19 @@ double best_power(const Spec& spec, const LearntDesign& learnt, Workers& workers
   return best;
 }
 
+/// A zero-inflated likelihood can have spikes, where the zeros' formula singles out a few rows. The
+/// maximum nearest the usual start is kept, unless the model without extra zeros does better.
+double value_to_reach(const Spec& spec, const LearntDesign& learnt, Workers& workers) {
+  if (spec.zero_inflated.empty() || static_cast<double>(learnt.rows.kept) > kManyRows)
+    return kNeverEnough;
+  Spec plain = spec;
+  plain.zero_inflated.clear();
+  const FamilyPtr family = make_family(plain);
+  const Shape shape(learnt.design.layout(), *family);
+  const View view(spec, learnt, shape, *family, workers);
+  return greatest_value(view.problem, std::vector<bool>(shape.size(), true));
+}
+
 Model fit_design(const Spec& spec, const LearntDesign& learnt, Workers& workers) {
   const Layout& layout = learnt.design.layout();
   const bool profiled = (family_entry(spec).takes & FamilyEntry::kPower) != 0 && !spec.power;
@@ -113,7 +126,7 @@ Model fit_design(const Spec& spec, const LearntDesign& learnt, Workers& workers)
   check_size(state->shape);
   View view(spec, learnt, state->shape, family, workers);
   view.problem.penalty = penalty_of(spec, family);
-  Maximum maximum = maximise(view.problem);
+  Maximum maximum = maximise(view.problem, value_to_reach(spec, learnt, workers));
 
   const auto deviances_as = [&](const Family& other) {
     const Shape shape(layout, other);

@@ -137,10 +137,11 @@ bool rescale_columns(const Shape& shape, const Vector& extent, Point& point) {
   return true;
 }
 
-bool blend_weak_columns(const Shape& shape, const BlockMatrix& information, Point& point) {
+bool blend_weak_columns(const Shape& shape, const BlockMatrix& information, Point& point,
+                        double least_pivot) {
   const Basis& old = *point.basis;
   const BlockMatrix own = within_predictors(shape, old, information);
-  const Factor factor(own, {.least_ratio = kWeakPivot});
+  const Factor factor(own, {.least_ratio = least_pivot});
   std::vector<int> weak = weak_positions(factor, own);
   std::erase_if(weak, [&](int j) { return j < old.diagonal || !(own.at(j, j) > 0); });
   if (weak.empty()) return false;

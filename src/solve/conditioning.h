@@ -23,7 +23,8 @@ bool rescale_columns(const Shape& shape, const Vector& extent, Point& point);
 
 /// Replaces the nearly collinear columns by blends, leaving the predictors as they are. False if
 /// there is none.
-bool blend_weak_columns(const Shape& shape, const BlockMatrix& information, Point& point);
+bool blend_weak_columns(const Shape& shape, const BlockMatrix& information, Point& point,
+                        double least_pivot = kWeakPivot);
 
 /// Combinations of the basis's columns, in scaled coordinates, that have no information under
 /// `Terms::unit`, or under `Terms::pinned` if there is a drift.

@@ -17,8 +17,6 @@ namespace {
 
 using Stop = Newton::Stop;
 
-constexpr double kManyRows = 20'000;
-
 /// The bounds at which a mean can be best, each with a barrier of strength 1: a mean of 0 where the
 /// link reaches it and the likelihood stays finite there, and a chance of 1.
 Barrier bounds_of(const Family& family) {
@@ -88,7 +86,7 @@ class Search {
     newton_.finish(problem_);
   }
 
-  Maximum result() && {
+  Maximum result() {
     constexpr double kMostInflation = 1e8;
     Probe& probe = newton_.probe();
     BlockMatrix covariance = probe.factor.inverse();
@@ -162,12 +160,13 @@ class Search {
     Newton::Goal briefly = goal_;
     briefly.most_iterations = 4;
     begin(problem_);
+    const bool linear = !probe.factor.skipped().empty() && probe.sums.score.norm() > 1e-6;
     const Stop stop = newton_.climb(problem_, briefly);
-    if (stop == Stop::converged) {
+    if (stop == Stop::converged && !linear) {
       newton_.finish(problem_);
       return true;
     }
-    edge_ = newton_.at_bounds() || stop == Stop::blocked ? Edge::touched : Edge::level;
+    edge_ = linear || newton_.at_bounds() ? Edge::touched : Edge::level;
     probe.point = centred;
     Request reported{.curvature = Curvature::reported};
     probe.sums = probe.evaluate(problem_, reported);
@@ -184,6 +183,30 @@ class Search {
   bool followed_barrier_ = false;
   Edge edge_ = Edge::none;
 };
+
+/// Climbs from the start, and from its alternatives while the value is below `enough`. With many
+/// rows a maximum has no rivals worth the search, so they are only tried if none is reached.
+std::unique_ptr<Search> best_search(const Problem& problem, const Newton::Goal& goal, Start start,
+                                    const std::vector<bool>& in_use, double enough) {
+  constexpr double kSame = 1e-7;  // as a share of the value
+  std::vector<Start> starts = std::exchange(start.alternatives, {});
+  starts.insert(starts.begin(), std::move(start));
+  std::unique_ptr<Search> best;
+  std::exception_ptr failure;
+  for (Start& own : starts) {
+    const double to_beat = best ? best->value() + (kSame * std::abs(best->value())) : 0;
+    if (best && (to_beat >= enough || problem.rows > kManyRows)) break;
+    try {
+      auto search = std::make_unique<Search>(problem, goal, std::move(own), in_use);
+      search->run();
+      if (!best || search->value() > to_beat) best = std::move(search);
+    } catch (const FitError&) {
+      failure = std::current_exception();
+    }
+  }
+  if (!best) std::rethrow_exception(failure);
+  return best;
+}
 
 /// The last step is taken, which leaves the estimates an error of about the square of its reach,
 /// except under a penalty. What it doesn't mend is the standard errors. Under a log or logit they
@@ -221,30 +244,12 @@ void Maximum::inflate(double ratio) {
   covariance = factor.inverse();
 }
 
-Maximum maximise(const Problem& problem) {
+Maximum maximise(const Problem& problem, double enough) {
   Penalised penalised(problem, problem.penalty);
   const Problem whole = problem.through(problem.penalty == 0 ? problem.data : penalised);
-  const Newton::Goal goal{.reach = final_reach(problem)};
-  Start start = problem.family.start(problem.response);
-  std::vector<std::vector<double>> starts = std::move(start.alternatives);
-  starts.insert(starts.begin(), start.predictors);
-
-  std::optional<Maximum> best;
-  std::exception_ptr failure;
-  for (std::vector<double>& predictors : starts) {
-    // With many rows, a maximum that is an ordinary point has no rivals worth the search.
-    if (best && !best->separation && problem.rows > kManyRows) break;
-    start.predictors = std::move(predictors);
-    try {
-      Search search(whole, goal, start, std::vector<bool>(problem.shape.size(), true));
-      search.run();
-      if (!best || search.value() > best->sums.value + 1e-8) best = std::move(search).result();
-    } catch (const FitError&) {
-      failure = std::current_exception();
-    }
-  }
-  if (!best) std::rethrow_exception(failure);
-  return std::move(*best);
+  return best_search(whole, {.reach = final_reach(problem)}, problem.family.start(problem.response),
+                     std::vector<bool>(problem.shape.size(), true), enough)
+      ->result();
 }
 
 double greatest_value(const Problem& problem, const std::vector<bool>& in_use) {
@@ -253,7 +258,8 @@ double greatest_value(const Problem& problem, const std::vector<bool>& in_use) {
   const auto used = static_cast<std::size_t>(std::ranges::count(in_use, true));
   const Start start = problem.family.start(problem.response);
   const bool constants =
-      used == shape.predictors.size() && start.mean == problem.response.mean &&
+      used == shape.predictors.size() && problem.family.traits().has_deviance &&
+      start.mean == problem.response.mean &&
       std::ranges::all_of(shape.predictors, [&](const Shape::Part& part) {
         return part.layout->intercept && in_use[part.first] && part.layout->offsets.empty();
       });
@@ -265,9 +271,8 @@ double greatest_value(const Problem& problem, const std::vector<bool>& in_use) {
   }
   try {
     // The last step's predicted gain makes the value good to the cube of the reach.
-    Search search(problem, {.reach = 1e-3, .to_report = false}, start, in_use);
-    search.run();
-    return search.value();
+    return best_search(problem, {.reach = 1e-3, .to_report = false}, start, in_use, kNeverEnough)
+        ->value();
   } catch (const FitError&) {
     return std::numeric_limits<double>::quiet_NaN();
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -34,8 +35,13 @@ struct Maximum {
   void inflate(double ratio);
 };
 
-/// Throws `FitError` if no maximum that can be trusted is reached.
-Maximum maximise(const Problem& problem);
+/// Up to this many rows, a search can afford further starts and digits.
+inline constexpr double kManyRows = 20'000;
+inline constexpr double kNeverEnough = std::numeric_limits<double>::infinity();
+
+/// Throws `FitError` if no maximum that can be trusted is reached. A maximum whose value is
+/// `enough` ends the search for others.
+Maximum maximise(const Problem& problem, double enough = kNeverEnough);
 
 /// The greatest value with only the columns `in_use`; NaN if no coefficients are valid.
 double greatest_value(const Problem& problem, const std::vector<bool>& in_use);

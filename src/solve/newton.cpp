@@ -34,7 +34,11 @@ Newton::Stop Newton::climb(const Problem& problem, const Goal& goal) {
     step_ = {problem, probe_, steering_.direction(probe_)};
     if (!std::isfinite(step_.decrement)) return Stop::stalled;
 
-    const bool is_short = step_.reach <= goal.reach || step_.decrement <= goal.decrement;
+    // Hard by a bound, a step that is short may still gain much.
+    const bool gains_little =
+        step_.decrement <= 1e3 * goal.reach * goal.reach * std::abs(probe_.sums.value);
+    const bool is_short =
+        (step_.reach <= goal.reach && gains_little) || step_.decrement <= goal.decrement;
     const bool settled = !probe_.factor.indefinite() &&
                          (is_short || watch_.at_floor(step_, rounding_decrement(problem, probe_)));
     if (settled && (reportable_ || !goal.to_report)) {

@@ -1,5 +1,8 @@
 #include "solve/probe.h"
 
+#include <cmath>
+#include <utility>
+
 #include "linkfit/error.h"
 #include "solve/conditioning.h"
 
@@ -23,39 +26,50 @@ void Probe::refactor_plainly() {
 
 void Probe::refactor(const Problem& problem, Request& request) {
   constexpr int kMostRounds = 10;
-  constexpr double kWeakRoughPivot = 1e-4;
-  if (!rank_known && rescale_columns(problem.shape, sums.extent, point))
+  // Single precision, and a penalty's determinant and leverages, have fewer digits to lose.
+  constexpr double kDelicatePivot = 1e-4;
+  const double least_pivot = problem.penalty != 0 ? kDelicatePivot : kWeakPivot;
+  if (!rank_known && rescale_columns(problem.shape, sums.extent, point)) {
     sums = evaluate(problem, request);
+  }
   for (int round = 0;; ++round) {
     refactor_plainly();
-    const bool indefinite = factor.indefinite();
     const bool rough = request.ask == Ask::rough_information;
     // Only the observed information of a likelihood can truly be indefinite, and reflecting its
     // pivots would hide an aliased column.
-    const bool concave = request.terms != Terms::likelihood || problem.family.traits().quadratic;
-    const bool weak = (indefinite && (concave || !rank_known)) ||
-                      factor.least_ratio() < (rough ? kWeakRoughPivot : kWeakPivot);
+    const bool reflected = factor.indefinite() && request.terms == Terms::likelihood &&
+                           !problem.family.traits().quadratic;
+    const bool weak = (factor.indefinite() && !(reflected && rank_known)) ||
+                      factor.least_ratio() < (rough ? kDelicatePivot : least_pivot);
     if (!weak || round == kMostRounds) return;
 
-    const bool rank_due = !rank_known;
-    if (rank_due) {
-      aliases = null_space(problem, *point.basis);
-      rank_known = true;
+    const Point before = point;
+    if (!std::exchange(rank_known, true) && drop_aliased(problem)) {
+      sums = evaluate(problem, request);
+      continue;
     }
-    if (rank_due && !aliases.empty()) {
-      point = without(problem.shape, aliases, *point.basis,
-                      point.basis->scaled_from_solver(point.coefficients));
-      identified = point.basis->in_use();
-    } else if (rank_due && indefinite && !concave) {
-      return;
-    } else if (rough) {
+    if (rough && (!reflected || factor.least_ratio() < kDelicatePivot)) {
       rough_serves = false;
       request.ask = Ask::information;
-    } else if ((indefinite && !concave) || !blend_weak_columns(problem.shape, information, point)) {
+    } else if (reflected || !blend_weak_columns(problem.shape, information, point, least_pivot)) {
       return;
     }
-    sums = evaluate(problem, request);
+    Sums again = evaluate(problem, request);
+    if (!std::isfinite(again.value)) {  // a blend's rounding has pushed a row over its bound
+      point = before;
+      return;
+    }
+    sums = std::move(again);
   }
+}
+
+bool Probe::drop_aliased(const Problem& problem) {
+  aliases = null_space(problem, *point.basis);
+  if (aliases.empty()) return false;
+  point = without(problem.shape, aliases, *point.basis,
+                  point.basis->scaled_from_solver(point.coefficients));
+  identified = point.basis->in_use();
+  return true;
 }
 
 }  // namespace linkfit

@@ -29,6 +29,9 @@ struct Probe {
   void refactor(const Problem& problem, Request& request);
   /// Factors it as it is.
   void refactor_plainly();
+
+ private:
+  bool drop_aliased(const Problem& problem);
 };
 
 }  // namespace linkfit

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "family/family.h"
+#include "linkfit/model.h"
 
 namespace linkfit::testing {
 

@@ -68,7 +68,7 @@ TEST(Saved, DamageIsRefused) {
   EXPECT_THAT(with("\"factor\":", "\"other\":"), HasSubstr("damaged"));
   EXPECT_THAT(with("\"spec\":{", "\"spec\":{\"hurdle\":\"~ 1\","), HasSubstr("damaged"));
   EXPECT_THAT(load("{\"format\":\"other\"}"), HasSubstr("not a saved model"));
-  EXPECT_THAT(load(std::string(1000, '[')), HasSubstr("too deeply"));
+  EXPECT_THAT(load(std::string(1000, '[') + std::string(1000, ']')), HasSubstr("too deeply"));
 }
 
 TEST(Simulate, DrawsDoNotDependOnTheThreads) {

@@ -76,6 +76,33 @@ TEST(Limits, TweedieReachesItsLimitAtAnyPower) {
   }
 }
 
+/// Next to a chance of 1 the information is huge and Newton's steps are tiny, far from the maximum.
+TEST(Limits, HugeWeightsDoNotJamALogBinomialFit) {
+  Table data = two_groups({1, 0}, {1, 0});
+  data.add("w", {1e7, 3e7, 2e7, 3e7});
+  const Model model =
+      fit({.formula = "y ~ g", .family = "binomial", .link = "log", .weights = "w"}, data);
+  EXPECT_NEAR(model.estimates().coefficients[0].estimate, std::log(0.25), 1e-10);
+  EXPECT_NEAR(model.estimates().coefficients[1].estimate, std::log(0.4 / 0.25), 1e-10);
+}
+
+TEST(Limits, FirthsFitDoesNotDependOnWhereYearsAreCountedFrom) {
+  std::vector<double> y;
+  std::vector<double> year;
+  for (int i = 0; i < 90; ++i) {
+    year.push_back(1990 + (i % 30));
+    y.push_back(i * i % 7 < 2 + (i % 30 / 12) ? 1 : 0);
+  }
+  Table data;
+  data.add("y", y).add("year", year);
+  const auto deviance = [&](const std::string& formula) {
+    return fit({.formula = formula, .family = "binomial", .firth = true}, data)
+        .estimates()
+        .deviance;
+  };
+  EXPECT_NEAR(deviance("y ~ year + I(year^2)"), deviance("y ~ poly(year, 2)"), 1e-7);
+}
+
 /// A column that is nearly always zero, on a tiny scale, is missed by the glance that scales
 /// columns.
 TEST(Limits, ARareColumnOnATinyScaleIsStillJudgedRightly) {

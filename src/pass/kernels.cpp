@@ -115,8 +115,6 @@ class TargetKernels final : public Kernels {
       for (auto& sum : sums) sum = Real(0.0).lanes;
       for (std::size_t row = 0; row < rows; row += kLanes) {
         const Real residual = load(r + row);
-        // This loop reads from cache, which leaves memory free to start on the next block.
-        __builtin_prefetch(columns[first].values + rows + row, 0, 2);
 #pragma GCC unroll 4
         for (std::size_t j = 0; j < N; ++j) {
           const DenseColumn& column = columns[first + j];

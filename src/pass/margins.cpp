@@ -62,6 +62,10 @@ void MarginSorter::each_margin(Block& block, Wanted wanted, Use use) const {
     margins.clear();
     family_.margins(rows.y[i], rows.second != nullptr ? rows.second[i] : 1, row_eta, margins);
     for (const Margin& margin : margins) {
+      if (margin.state == Margin::State::pinned) {
+        use(i, margin, false);
+        continue;
+      }
       const double value = value_of(margin, eta, i);
       const double move = value_of(margin, block.drift(), i);
       const bool open =
@@ -117,8 +121,8 @@ void MarginSorter::collect_open(Block& block, Found& found) const {
   });
 }
 
-void MarginSorter::add(Found& found, SparseVector moves, double size) {
-  double& least = found.try_emplace(std::move(moves), size).first->second;
+void MarginSorter::add(Found& found, const SparseVector& moves, double size) {
+  double& least = found.try_emplace(moves, size).first->second;
   least = std::min(least, size);
 }
 

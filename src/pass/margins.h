@@ -22,7 +22,7 @@ class MarginSorter {
   void write_pinned_terms(Block& block) const;
   /// Adds the block's part of `Sums::margins`.
   void collect_open(Block& block, Found& found) const;
-  static void add(Found& found, SparseVector moves, double size);
+  static void add(Found& found, const SparseVector& moves, double size);
 
  private:
   template <class Wanted, class Use>

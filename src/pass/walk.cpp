@@ -16,9 +16,10 @@ Walk::Walk(std::span<const Frame> frames, Sample sample, double task_rows)
   constexpr double kMostRows = 1 << 30;  // picks have 32 bits
   const double thinning = static_cast<double>(sample.period) / static_cast<double>(sample.run);
   const auto rows = static_cast<double>(end_ - begin_);
-  double tasks =
-      std::max({std::floor(rows / (task_rows * thinning)), std::ceil(rows / kMostRows), 1.0});
-  if (tasks > 2) tasks = 2 * std::floor(tasks / 2);  // few tasks should share out evenly
+  double tasks = std::floor(rows / (task_rows * thinning));
+  // Once there are enough to share, longer tasks spend less on merging.
+  tasks = std::max({std::min(tasks, std::max(tasks / 8, 8.0)), std::ceil(rows / kMostRows), 1.0});
+  if (tasks > 1) tasks = 2 * std::ceil(std::floor(tasks) / 2);  // few tasks should share out evenly
   const auto blocks = static_cast<std::size_t>(std::ceil(rows / tasks / kRowMultiple));
   span_ = std::max<std::size_t>(blocks, 1) * kRowMultiple;
 }

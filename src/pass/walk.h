@@ -17,7 +17,7 @@ namespace linkfit {
 
 class Walk {
  public:
-  /// Each task takes about `task_rows` rows of the sample.
+  /// Each task takes about or over `task_rows` rows of the sample.
   Walk(std::span<const Frame> frames, Sample sample, double task_rows);
 
   [[nodiscard]] std::size_t tasks() const { return (end_ - begin_ + span_ - 1) / span_; }

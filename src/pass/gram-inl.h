@@ -104,9 +104,9 @@ HWY_NOINLINE void multiply(const Tile<T> tile) {
 }
 
 /// Writes the strip, which is `Wide` columns of the stream times the weights. On the `Diagonal` it
-/// also multiplies the two, which is only a triangle.
+/// also multiplies the two, which is only a triangle; the strip is then kept only if asked.
 template <std::size_t Wide, bool Diagonal, class T>
-HWY_NOINLINE void weigh(const Tile<T> tile, const T* weights) {
+HWY_NOINLINE void weigh(const Tile<T> tile, const T* weights, bool keep) {
   using D = hn::ScalableTag<T>;
   constexpr D d;
   constexpr std::size_t kCount = Wide * (Wide + 1) / 2;
@@ -121,7 +121,7 @@ HWY_NOINLINE void weigh(const Tile<T> tile, const T* weights) {
     for (std::size_t j = 0; j < Wide; ++j) {
       plain[j] = hn::Load(d, tile.stream + (j * tile.stride) + row);
       const auto weighted = hn::Mul(weight, plain[j]);
-      hn::Store(weighted, d, tile.strip + (j * tile.stride) + row);
+      if (keep) hn::Store(weighted, d, tile.strip + (j * tile.stride) + row);
 #pragma GCC unroll 6
       for (std::size_t i = 0; i < Wide; ++i) {
         if (!Diagonal || i > j) continue;
@@ -185,9 +185,9 @@ void cross_products(const Panel& a, const Panel& b, const double* w, std::size_t
                      {upcoming.next(), upcoming.next()}};
     };
     if (symmetric && j < from + chunk) {
-      weigh<Wide, true>(tile(a, j), weights);
+      weigh<Wide, true>(tile(a, j), weights, j > from);
     } else {
-      weigh<Wide, false>(tile(a, j), weights);
+      weigh<Wide, false>(tile(a, j), weights, true);
     }
     const std::size_t to = std::min(from + chunk, symmetric ? j : b.columns);
     std::size_t i = from;

@@ -68,10 +68,8 @@ void MarginSorter::each_margin(Block& block, Wanted wanted, Use use) const {
       }
       const double value = value_of(margin, eta, i);
       const double move = value_of(margin, block.drift(), i);
-      const bool open =
-          margin.state == Margin::State::open && (move > drift_.least_move || value > kLarge);
-      const bool spent = margin.state == Margin::State::spent && (move > 0 || value > kAtLimit);
-      use(i, margin, open || spent);
+      const bool open = margin.state == Margin::State::open;
+      use(i, margin, value > (open ? kLarge : kAtLimit) || move > (open ? drift_.least_move : 0));
     }
   }
 }

@@ -97,6 +97,60 @@ void least_squares(const Problem& problem, const Newton::Goal& goal, Request req
   probe.point.coefficients += probe.factor.solve(probe.sums.score);
 }
 
+/// From the constant fit, Newton's step is least squares, u = x'b. Were u normal, the maximum would
+/// be a + t u with E mu(a + t u) the mean response and t E mu'(a + t u) = mu'(constant), by Stein's
+/// lemma. That is mostly so near the truth that it saves a pass.
+bool leap_from_constant(const Problem& problem, const Start& start, Probe& probe) {
+  constexpr double kMostStretch = 3;
+  const Link& link = problem.family.link();
+  const Basis& basis = *probe.point.basis;
+  if (problem.family.size() > 1 || !link.traits().probability ||
+      !problem.family.traits().reports_observed ||
+      problem.family.traits().support.type != Support::Type::proportion || basis.size() < 2 ||
+      !problem.shape.predictors[0].layout->intercept) {
+    return false;
+  }
+  const Vector step = probe.factor.solve(probe.sums.score);
+  const double spread = std::sqrt(step.dot(probe.sums.score) / probe.sums.weight[0]);
+  static const auto kNodes =
+      [] {  // of the trapezoid rule for a normal variable, with their weights
+        Eigen::Array<double, kRowMultiple, 2> nodes;
+        nodes.col(0).setLinSpaced(-4.5, 4.5);
+        nodes.col(1) = (-nodes.col(0).square() / 2).exp();
+        nodes.col(1) /= nodes.col(1).sum();
+        return nodes;
+      }();
+  using Values = Eigen::Array<double, kRowMultiple, 1>;
+  const double flat_slope = link.at(start.predictors[0]).slope;
+  double centre = start.predictors[0];
+  double stretch = 1;
+  Curves mu;
+  for (int turn = 0; turn < 4; ++turn) {
+    const Values eta = centre + (stretch * spread * kNodes.col(0));
+    link.mean(kRowMultiple, eta.data(), mu);
+    const double slope = (Values::Map(mu.slope) * kNodes.col(1)).sum();
+    centre += (start.mean - (Values::Map(mu.value) * kNodes.col(1)).sum()) / slope;
+    stretch = flat_slope / slope;
+  }
+  if (!(stretch > 0 && stretch < kMostStretch && std::isfinite(centre))) return false;
+  probe.point.coefficients += stretch * step;
+  probe.point.coefficients[basis.diagonal] += centre - start.predictors[0];
+  return true;
+}
+
+/// Begins at the constant fit, or beyond it if that is better.
+bool begin_at_constant(const Problem& problem, const Newton::Goal& goal, const Start& start,
+                       Newton& newton) {
+  if (!newton.begin(problem, goal)) return false;
+  Probe& probe = newton.probe();
+  const Point constant = probe.point;
+  const double value = probe.sums.value;
+  if (goal.provisional || !leap_from_constant(problem, start, probe)) return true;
+  if (newton.begin(problem, goal) && probe.sums.value > value) return true;
+  if (probe.point.basis->columns == constant.basis->columns) probe.point = constant;
+  return newton.begin(problem, goal);
+}
+
 /// Tries the rows' own guesses, then a constant, then pulls in what is out of bounds.
 bool begin_cold(const Problem& problem, const Newton::Goal& goal,
                 const std::shared_ptr<const Start>& start, Newton& newton) {
@@ -105,7 +159,8 @@ bool begin_cold(const Problem& problem, const Newton::Goal& goal,
                         std::ranges::all_of(problem.shape.predictors, [](const Shape::Part& part) {
                           return part.layout->constant_columns > 0 && part.layout->offsets.empty();
                         });
-  if (at_guess || problem.family.traits().quadratic) return newton.begin(problem, goal);
+  if (at_guess || problem.family.traits().quadratic)
+    return begin_at_constant(problem, goal, *start, newton);
   const Ask ask = goal.provisional ? Ask::rough_information : Ask::information;
   least_squares(problem, goal, {.ask = ask, .terms = Terms::start, .start = start}, newton.probe());
   if (newton.begin(problem, goal)) return true;

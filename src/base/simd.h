@@ -7,4 +7,4 @@
 /// Defines `Result name(parameters)` as the version of `name##_for_target` that suits the machine.
 #define LINKFIT_DISPATCH(Result, name, parameters, arguments) \
   HWY_EXPORT(name##_for_target);                              \
-  Result name parameters { return HWY_DYNAMIC_DISPATCH(name##_for_target) arguments; }
+  Result name parameters { return HWY_DYNAMIC_DISPATCH(name##_for_target) arguments; }  // NOLINT

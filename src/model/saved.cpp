@@ -61,9 +61,9 @@ void require(bool holds, std::string_view what) {
   if (!holds) damaged(what);
 }
 
-const Json& list(const Json& json) {
+const Json::array_t& list(const Json& json) {
   require(json.is_array(), "a list is missing");
-  return json;
+  return json.get_ref<const Json::array_t&>();
 }
 
 // ---- Numbers, vectors and matrices
@@ -119,10 +119,11 @@ Json write_factor(const BlockMatrix& parts) {
 }
 
 BlockMatrix read_factor(const Json& json, const Basis& basis) {
-  const Json& rows = list(json.at("rows"));
+  const Json::array_t& rows = list(json.at("rows"));
   const Index rest = basis.size() - basis.diagonal;
   require(std::ssize(rows) == rest, "the factor has the wrong size");
   std::vector<Vector> read;  // before the matrix, which a short file must not make large
+  read.reserve(rows.size());
   for (Index i = 0; i < rest; ++i) read.push_back(read_vector(rows[i], basis.diagonal + i + 1));
   BlockMatrix parts = BlockMatrix::zero(basis.diagonal, rest);
   parts.diagonal = read_vector(json.at("diagonal"), basis.diagonal);

@@ -146,10 +146,11 @@ bool blend_weak_columns(const Shape& shape, const BlockMatrix& information, Poin
   std::erase_if(weak, [&](int j) { return j < old.diagonal || !(own.at(j, j) > 0); });
   if (weak.empty()) return false;
   auto basis = std::make_shared<Basis>(old);
-  for (auto position = weak.rbegin(); position != weak.rend(); ++position) {
-    const Vector weights = factor.residual_of(*position);
-    set_blend(*basis, *position, old.scaled_from_solver(weights));
-    point.coefficients.head(*position) -= point.coefficients[*position] * weights.head(*position);
+  std::ranges::reverse(weak);
+  for (const Index position : weak) {
+    const Vector weights = factor.residual_of(position);
+    set_blend(*basis, position, old.scaled_from_solver(weights));
+    point.coefficients.head(position) -= point.coefficients[position] * weights.head(position);
   }
   point.basis = std::move(basis);
   return true;

@@ -42,7 +42,10 @@ bool Pacing::worth_refreshing(double cost, double tolerance) const {
   const auto after_refreshing = [&](double reach) {
     // Far from the maximum it takes more than one new information.
     double total = cost;
-    for (; curvature_ * reach > 0.1; reach *= std::min(curvature_ * reach, 0.5)) total += cost;
+    while (curvature_ * reach > 0.1) {
+      total += cost;
+      reach *= std::min(curvature_ * reach, 0.5);
+    }
     return total + passes(curvature_ * reach * reach, 2 * curvature_ * reach, tolerance);
   };
   const double next = next_reach();

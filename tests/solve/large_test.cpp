@@ -141,7 +141,7 @@ TEST(Large, NearlyCollinearColumnsKeepTheirDigits) {
   Random random = random_stream(2, 0);
   std::vector<double> y, year;
   for (int i = 0; i < 50'000; ++i) {
-    year.push_back(1990 + (i * 30 / 50'000));
+    year.push_back(1990 + std::floor(i * 30.0 / 50'000));
     y.push_back(uniform(random) < 0.3 + (std::pow(year.back() - 2005, 3) / 2e4) ? 1 : 0);
   }
   Table data;

@@ -53,7 +53,8 @@ Newton::Stop Newton::climb(const Problem& problem, const Goal& goal) {
     if (reports_trouble && watch_.report_block()) return Stop::blocked;
     if (iterations_ >= last_iteration || watch_.wandering()) return Stop::stalled;
 
-    if (step_.free_reach > kWildStep * radius_) {
+    const bool tamed_by_bend = bends(problem) && step_.reach - step_.sparse_reach < radius_;
+    if (step_.free_reach > kWildStep * radius_ && !tamed_by_bend) {
       step_ = {problem, probe_, steering_.direction_within(radius_, problem.shape, probe_)};
       if (step_.free_reach > radius_ / 2) radius_ *= 2;
     }
@@ -91,7 +92,7 @@ bool Newton::search_line(const Problem& problem, const Goal& goal, Request reque
       return true;
     }
     if (std::exchange(bent, false)) {
-      steepness_ = 0;
+      bend_failed_ = true;
       length = std::min(1.0, radius_ / step_.free_reach);
       continue;
     }
@@ -175,6 +176,7 @@ bool Newton::start_with(const Problem& problem, const Goal& goal, Request reques
   if (!is_valid(probe_.sums)) return false;
   steering_.forget_steps();
   watch_.restart();
+  bend_failed_ = false;
   absorb(problem, goal, std::move(request));
   return true;
 }
@@ -196,7 +198,7 @@ bool Newton::begin_after(const Problem& sample, const Problem& problem, const Go
 void Newton::learn_bend(const Problem& problem) { steepness_ = steepness_of(problem, probe_); }
 
 bool Newton::bends(const Problem& problem) const {
-  return steepness_ != 0 && !probe_.factor.indefinite() &&
+  return steepness_ != 0 && !bend_failed_ && !probe_.factor.indefinite() &&
          can_bend(problem.shape, *probe_.point.basis);
 }
 

@@ -71,10 +71,11 @@ class Newton {
   Pacing pacing_;
   Watch watch_;
   Step step_;
-  bool fresh_ = false;       ///< the curvature in hand is that of the point
-  bool reportable_ = false;  ///< the probe's information is the one to report
-  double steepness_ = 0;     ///< of bent steps; 0 if they are not bent
-  double radius_ = 10;       ///< the longest free reach to try
+  bool fresh_ = false;        ///< the curvature in hand is that of the point
+  bool reportable_ = false;   ///< the probe's information is the one to report
+  double steepness_ = 0;      ///< of bent steps; 0 if they are not bent
+  bool bend_failed_ = false;  ///< since the last beginning: a sample says little about more rows
+  double radius_ = 10;        ///< the longest free reach to try
   int iterations_ = 0;
 };
 

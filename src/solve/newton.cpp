@@ -42,8 +42,9 @@ Newton::Stop Newton::climb(const Problem& problem, const Goal& goal) {
     const bool settled = !probe_.factor.indefinite() &&
                          (is_short || watch_.at_floor(step_, rounding_decrement(problem, probe_)));
     if (settled && (reportable_ || !goal.to_report)) {
-      const bool proven =
-          (is_short || step_.free_reach < kShortReach) && probe_.factor.skipped().empty();
+      // Far out in a thin tail steps are short anyway, and an old information shortens them more.
+      const double proof = fresh_ ? kShortReach : kShortReach / 1000;
+      const bool proven = (is_short || step_.free_reach < proof) && probe_.factor.skipped().empty();
       return proven || goal.provisional ? Stop::converged : Stop::flat;
     }
 

@@ -117,5 +117,20 @@ TEST(Limits, ARareColumnOnATinyScaleIsStillJudgedRightly) {
   EXPECT_NEAR(model.estimates().coefficients[0].estimate, std::log(667.0 / 1331), 1e-10);
 }
 
+TEST(Limits, ALevelThrownFarIntoAThinTailIsStillSeparated) {
+  // One success in 14, four in 9, and a lone success whose first step is over 7.
+  std::vector<double> y(24, 0);
+  std::vector<double> level(24, 0);
+  for (const int row : {0, 14, 15, 16, 17, 23}) y[row] = 1;
+  std::fill(level.begin() + 14, level.end(), 1);
+  level.back() = 2;
+  Table data;
+  data.add("y", y).add("level", level);
+  const Model model =
+      fit({.formula = "y ~ factor(level)", .family = "binomial", .link = "cloglog"}, data);
+  EXPECT_EQ(model.estimates().coefficients[2].estimate, HUGE_VAL);
+  EXPECT_NEAR(model.estimates().coefficients[0].estimate, std::log(-std::log(13.0 / 14)), 1e-10);
+}
+
 }  // namespace
 }  // namespace linkfit::testing

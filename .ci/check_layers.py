@@ -10,10 +10,12 @@ LAYERS = ["base", "table", "formula", "family", "pass", "solve", "model", "analy
 # The layer that each public header belongs to. The one that gathers them all is for users.
 PUBLIC = {
     "error.h": "base",
+    "control.h": "base",
     "result.h": "base",
     "table.h": "table",
     "spec.h": "family",
     "model.h": "model",
+    "analysis.h": "analysis",
     "linkfit.h": LAYERS[-1],
 }
 

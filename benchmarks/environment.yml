@@ -26,3 +26,9 @@ dependencies:
   - r-nnet
   - r-glmmtmb
   - r-statmod
+  - r-boot
+  - r-car
+  - r-emmeans
+  - r-marginaleffects
+  - r-sandwich
+  - r-leaps

@@ -2,7 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "base/errors.h"
 #include "model_file.h"
@@ -35,6 +37,10 @@ std::vector<ModelOption> model_options() {
        &Spec::zero_inflated},
       {"--hurdle", "'~ Z'", "A formula for the log-odds of a response above zero", &Spec::hurdle},
       {"--dispersion", "'~ Z'", "A formula for the log of the spread", &Spec::dispersion},
+      {"--vcov", "KIND", "Standard errors: model (default), or the robust HC0, HC1, HC2 or HC3",
+       &Spec::vcov},
+      {"--cluster", "COL", "Robust errors for rows that depend on each other within its groups",
+       &Spec::cluster},
   };
 }
 
@@ -71,6 +77,12 @@ Result with_notes(Result result, const std::vector<Note>& notes) {
 }
 
 std::vector<OptionGroup> ModelArguments::groups(std::vector<Option> own) {
+  own.push_back({"FORMULA", "", "A formula as in R, or a saved model to fit again", &formula_});
+  own.push_back({"DATA", "", kDataHelp, &data_path_});
+  return groups_with(std::move(own));
+}
+
+std::vector<OptionGroup> ModelArguments::groups_with(std::vector<Option> own) {
   OptionGroup model{"Model", {}};
   for (const ModelOption& option : model_options()) {
     model.options.push_back({option.name, option.placeholder, option.help, &given_[option.name]});
@@ -81,17 +93,22 @@ std::vector<OptionGroup> ModelArguments::groups(std::vector<Option> own) {
       {"--ml", "", "Maximum likelihood, not REML, for a gaussian --dispersion", &ml_});
   model.options.push_back(
       {"--firth", "", "Firth's bias-reduced fit, which is finite under separation", &firth_});
-  own.push_back({"FORMULA", "", "A formula as in R, or a saved model to fit again", &formula_});
-  own.push_back({"DATA", "", kDataHelp, &data_path_});
   return {{"Options", std::move(own)}, std::move(model), data_options(reading_)};
 }
 
-Spec ModelArguments::spec() const {
-  Spec spec = spec_of(formula_);
+bool ModelArguments::has_model_options() const {
+  return power_ || ml_ || firth_ ||
+         std::ranges::any_of(given_, [](const auto& option) { return option.second.has_value(); });
+}
+
+Spec ModelArguments::spec(const std::string& formula,
+                          const std::optional<std::string>& family) const {
+  Spec spec = spec_of(formula);
   const std::string saved_family = spec.family;
   for (const ModelOption& option : model_options()) {
     if (const auto& value = given_.at(option.name)) spec.*option.member = *value;
   }
+  if (family) spec.family = *family;
   if (spec.family != saved_family) {  // these belong to the family that was saved
     spec.power.reset();
     spec.ml = spec.firth = false;
@@ -102,11 +119,23 @@ Spec ModelArguments::spec() const {
   return spec;
 }
 
-Data ModelArguments::read(const Spec& spec, const Control& control) const {
+Data ModelArguments::read(const std::vector<Spec>& specs, const Control& control,
+                          const std::vector<std::string>& shown) const {
   ReadOptions options = reading_;
   options.threads = control.threads;
-  return read_data(
-      data_path_, [&](const auto& available) { return columns_used(spec, available); }, options);
+  const auto pick = [&](std::vector<std::string> available) {
+    std::set<std::string> used;
+    for (const Spec& spec : specs)
+      std::ranges::move(columns_used(spec, available), std::inserter(used, used.end()));
+    for (const std::string& name : shown) {
+      if (std::ranges::count(available, name) == 0)
+        refuse("There is no column '{}' to keep. {}", name, suggest(name, available));
+      used.insert(name);
+    }
+    std::erase_if(available, [&](const std::string& name) { return !used.contains(name); });
+    return available;
+  };
+  return read_data(data_path_, pick, options);
 }
 
 }  // namespace linkfit::cli

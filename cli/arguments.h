@@ -27,11 +27,21 @@ class ModelArguments {
   /// The groups of a command whose own options are `own`.
   std::vector<OptionGroup> groups(std::vector<Option> own);
 
+  /// The same without FORMULA and DATA, for a command that finds them among its own arguments.
+  std::vector<OptionGroup> groups_with(std::vector<Option> own);
+
   /// The formula or the saved model's spec, with the options given put over it.
-  [[nodiscard]] Spec spec() const;
-  /// Reads the columns that the spec uses.
-  [[nodiscard]] Data read(const Spec& spec, const Control& control) const;
+  [[nodiscard]] Spec spec() const { return spec(formula_, family()); }
+  [[nodiscard]] Spec spec(const std::string& formula,
+                          const std::optional<std::string>& family) const;
+  [[nodiscard]] const std::optional<std::string>& family() const { return given_.at("--family"); }
+  [[nodiscard]] bool has_model_options() const;
+
+  /// Reads the columns that the specs use, and those to be `shown`.
+  [[nodiscard]] Data read(const std::vector<Spec>& specs, const Control& control,
+                          const std::vector<std::string>& shown = {}) const;
   [[nodiscard]] const std::string& data_path() const { return data_path_; }
+  void set_data_path(std::string path) { data_path_ = std::move(path); }
 
  private:
   std::string formula_;

@@ -1,7 +1,8 @@
 #pragma once
 
-// What a command is. To add one, write a file like fit.cpp, and name it at the end of this header
-// and in `main`. Commands describe their options as data, so that CLI11 is compiled only once.
+// What a command is. To add one, write a file like fit.cpp or a class in analyses.cpp, and name it
+// at the end of this header and in `main`. Commands describe their options as data, so that CLI11
+// is compiled only once.
 
 #include <cstdint>
 #include <memory>
@@ -22,8 +23,8 @@ struct Option {
   std::string help;
   /// Where the value goes. A `bool` is a flag, and a vector may be given many times.
   std::variant<bool*, int*, double*, std::string*, std::optional<std::string>*,
-               std::optional<double>*, std::uint64_t*, std::vector<std::string>*,
-               std::vector<double>*>
+               std::optional<double>*, std::optional<int>*, std::uint64_t*,
+               std::vector<std::string>*, std::vector<double>*>
       target;
   bool several_words = false;  ///< `--at a=1 a=2` is `--at a=1 --at a=2`
 };
@@ -66,5 +67,14 @@ Format format_named(const std::string& name);
 std::unique_ptr<Command> fit_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> simulate_command();
+std::unique_ptr<Command> anova_command();
+std::unique_ptr<Command> confint_command();
+std::unique_ptr<Command> residuals_command();
+std::unique_ptr<Command> compare_command();
+std::unique_ptr<Command> select_command();
+std::unique_ptr<Command> surface_command();
+std::unique_ptr<Command> effects_command();
+std::unique_ptr<Command> boxcox_command();
+std::unique_ptr<Command> permute_command();
 
 }  // namespace linkfit::cli

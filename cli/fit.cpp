@@ -25,7 +25,7 @@ class Fit final : public Command {
     const Spec spec = arguments_.spec();
     std::optional<OutputFile> file;
     if (save_) file.emplace(*save_, arguments_.data_path());
-    const Data data = arguments_.read(spec, common.control);
+    const Data data = arguments_.read({spec}, common.control);
     const Model model = fit(spec, data.table, common.control);
     Result result = model.summary({.exponentiate = exponentiate_, .level = common.level});
     if (file) file->write(model.save());

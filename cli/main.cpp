@@ -9,6 +9,7 @@
 
 #include "command.h"
 #include "linkfit/error.h"
+#include "terminal.h"
 
 namespace linkfit::cli {
 namespace {
@@ -21,12 +22,18 @@ Status fail(Status status, std::string_view message, std::string_view more = {})
 }
 
 void run(int argc, const char* const* argv) {
-  const std::array commands = {fit_command(), predict_command(), simulate_command()};
+  const std::array commands = {fit_command(),       predict_command(), simulate_command(),
+                               anova_command(),     confint_command(), effects_command(),
+                               residuals_command(), compare_command(), select_command(),
+                               permute_command(),   boxcox_command(),  surface_command()};
   Common common;
   Command* command = parse(argc, argv, commands, common);
   if (command == nullptr) return;
   const Format format = format_named(common.format);
-  const Result result = command->run(common);
+  const Result result = [&] {
+    const Terminal terminal(common.control);
+    return command->run(common);
+  }();
   write(std::cout, result, format);
   std::cout.flush();
   if (format == Format::csv) write(std::cerr, {.notes = result.notes});

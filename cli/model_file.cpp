@@ -2,12 +2,19 @@
 
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
 #include "base/errors.h"
 
 namespace linkfit::cli {
+
+bool is_model_file(const std::string& path) {
+  std::error_code not_a_path;
+  return std::filesystem::is_regular_file(path, not_a_path) &&
+         (std::ifstream(path) >> std::ws).peek() == '{';
+}
 
 Model load_model(const std::string& path) {
   std::ifstream file(path, std::ios::binary);

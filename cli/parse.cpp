@@ -43,6 +43,12 @@ struct Declare {
   CLI::Option* operator()(std::vector<std::string>* texts) const {
     // Bound to a vector, CLI11 would take a word in square brackets for a list.
     const auto add = [texts](const std::string& word) { texts->push_back(word); };
+    if (is_argument(option))
+      return app.add_option(option.name)
+          ->expected(1, -1)
+          ->allow_extra_args()
+          ->take_all()
+          ->each(add);
     return app.add_option_function<std::string>(option.name, add)->trigger_on_parse();
   }
   /// CLI11's own conversion would take an empty word for "not given".
@@ -51,8 +57,9 @@ struct Declare {
                                                 [text](const std::string& word) { *text = word; });
   }
   CLI::Option* operator()(std::string* text) const { return app.add_option(option.name, *text); }
-  CLI::Option* operator()(std::optional<double>* number) const {
-    return add_number<double>([number](double value) { *number = value; });
+  template <class Number>
+  CLI::Option* operator()(std::optional<Number>* number) const {
+    return add_number<Number>([number](Number value) { *number = value; });
   }
   CLI::Option* operator()(std::vector<double>* numbers) const {
     return add_number<double>([numbers](double value) { numbers->push_back(value); })
@@ -95,8 +102,10 @@ std::string synopsis(const Usage& usage) {
   return text + " [OPTIONS]";
 }
 
-void declare(CLI::App& app, const Usage& usage) {
+/// Declaring options takes longer than a small fit, so only those of a command that is `named` are.
+void declare(CLI::App& app, const Usage& usage, bool named) {
   CLI::App* command = app.add_subcommand(usage.name, usage.summary)->group("Commands");
+  if (!named) return;
   command->usage("Usage: " + synopsis(usage))->footer(examples_text(usage.examples));
   command->get_help_ptr()->group("General");
   for (const OptionGroup& group : usage.groups) {
@@ -189,7 +198,7 @@ Command* parse(int argc, const char* const* argv,
   for (const auto& command : commands) {
     Usage& usage = usages.emplace_back(command->usage());
     usage.groups.push_back(common_options(common));
-    declare(app, usage);
+    declare(app, usage, std::find(argv, argv + argc, usage.name) != argv + argc);
     names.push_back(usage.name);
     examples.push_back(usage.examples.front());
   }

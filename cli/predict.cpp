@@ -15,7 +15,10 @@ class Predict final : public Command {
                        "zero, extra-zero, probability or quantile",
                        &options_.type},
                       {"--quantile", "P", "Which quantile (default: 0.5); may be repeated",
-                       &options_.quantiles}}),
+                       &options_.quantiles},
+                      {"--interval", "KIND",
+                       "confidence (for the mean; default) or prediction (for a new observation)",
+                       &options_.interval}}),
         {"linkfit predict fish.json --at Time=6",
          "linkfit predict fish.json --at Time=2,6,10 --type link",
          "linkfit predict rates.json --at age=30,60 --at region=north,years=1",
@@ -24,7 +27,9 @@ class Predict final : public Command {
 
   Result run(const Common& common) override {
     const Model model = rows_.model();
-    const Data data = rows_.read(model.inputs(), common.control);
+    const Data data =
+        rows_.read(options_.interval == "prediction" ? model.simulation_inputs() : model.inputs(),
+                   common.control);
     options_.level = common.level;
     options_.keep = rows_.shown();
     return with_notes(model.predict(data.table, options_, common.control), data.notes);

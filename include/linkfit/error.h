@@ -22,4 +22,10 @@ class FitError : public Error {
   using Error::Error;
 };
 
+/// `Control::watch` asked for the work to stop.
+class Interrupted : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace linkfit

@@ -1,6 +1,8 @@
 #pragma once
 
 // IWYU pragma: begin_exports
+#include "linkfit/analysis.h"
+#include "linkfit/control.h"
 #include "linkfit/error.h"
 #include "linkfit/model.h"
 #include "linkfit/result.h"

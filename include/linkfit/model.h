@@ -9,16 +9,12 @@
 #include <string_view>
 #include <vector>
 
+#include "linkfit/control.h"
 #include "linkfit/result.h"
 #include "linkfit/spec.h"
 #include "linkfit/table.h"
 
 namespace linkfit {
-
-/// How to run. No result depends on it.
-struct Control {
-  int threads = 0;  ///< 0: as many as the machine has
-};
 
 inline constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
 
@@ -39,6 +35,7 @@ struct Estimates {
   std::vector<Coefficient> thresholds;  ///< ordinal: P(y <= k) = F(threshold k - x'beta)
   double nobs = 0;
   int iterations = 0;
+  double parameters = kUndefined;  ///< that the likelihood was maximised over
   /// Twice the log-likelihood lost against a model that fits each row exactly, at dispersion 1.
   double deviance = kUndefined;
   double null_deviance = kUndefined;  ///< of the intercept and the offset alone
@@ -68,6 +65,9 @@ struct PredictOptions {
   double level = 0.95;
   std::vector<std::string> keep{};  ///< columns of the data to show beside the predictions
   std::vector<double> quantiles{};  ///< the probabilities for `quantile`; default the median
+  /// `confidence` holds the mean. `prediction` holds a new observation, and so needs the columns of
+  /// `simulation_inputs`.
+  std::string interval = "confidence";
 };
 
 struct SimulateOptions {
@@ -103,6 +103,9 @@ class Model {
   /// The model as versioned JSON, which `load` reads.
   [[nodiscard]] std::string save() const;
   static Model load(std::string_view json);
+
+  /// For linkfit's own layers: the type is not public.
+  [[nodiscard]] const ModelState& state() const { return *state_; }
 
  private:
   std::shared_ptr<const ModelState> state_;

@@ -16,7 +16,8 @@ struct Note {
   std::string message;
 };
 
-/// A number that is NaN is "not estimable" or "not defined".
+/// A number that is NaN is "not estimable" or "not defined". In JSON, the values and tables with
+/// keys such as `best.log_lik` are members of one object, `best`.
 struct NamedValue {
   std::string key;
   std::variant<double, std::int64_t, std::string> value;
@@ -25,7 +26,9 @@ struct NamedValue {
 struct ResultColumn {
   std::string key;    ///< for programs: `std_error`
   std::string label;  ///< for people: `Std. error`
-  std::variant<std::vector<double>, std::vector<std::string>> cells;
+  /// Numbers, texts, or a list of a formula's terms in each row.
+  std::variant<std::vector<double>, std::vector<std::string>, std::vector<std::vector<std::string>>>
+      cells;
   /// How the forms meant for people round the numbers.
   enum class Style : std::uint8_t {
     estimate,   ///< about five significant digits, aligned on the decimal point
@@ -39,6 +42,8 @@ struct ResultTable {
   std::string key;
   std::string title;  ///< may be empty
   std::vector<ResultColumn> columns;
+  /// It is too long to read, as a grid is. The forms for people leave it out, and CSV has it alone.
+  bool bulk = false;
 };
 
 /// One statement for people, such as {"Residual deviance", "164.69 on 158 degrees of freedom"}.

@@ -53,6 +53,11 @@ struct Spec {
   /// Firth's penalty, half the log-determinant of the information. It takes out most of the bias of
   /// a logistic or Poisson fit, and gives finite estimates under separation.
   bool firth = false;
+  /// Where standard errors come from: `model` (the default), or a sandwich estimate that holds when
+  /// the family's variance is wrong, `HC0` to `HC3`.
+  std::string vcov{};
+  /// Rows with the same value here may depend on each other, and the errors allow for that.
+  std::string cluster{};
 };
 
 std::vector<std::string> family_names();

@@ -61,4 +61,10 @@ std::string suggest(std::string_view typed, std::span<const std::string> choices
   return fmt::format("The choices are {}.", list_of(choices, 20));
 }
 
+std::string choice_of(std::string_view option, std::string typed,
+                      const std::vector<std::string>& choices) {
+  if (typed.empty() || std::ranges::count(choices, typed) > 0) return typed;
+  refuse("There is no {} '{}'. {}", option, typed, suggest(typed, choices));
+}
+
 }  // namespace linkfit

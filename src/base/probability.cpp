@@ -48,6 +48,11 @@ double f_upper_tail(double f, double df1, double df2) {
                    : math::ibetac(df1 / 2, df2 / 2, ratio / (1 + ratio), kQuiet);
 }
 
+double chi_square_upper_tail(double x, double df) {
+  if (df == 0) return x > 0 ? 0 : 1;
+  return gamma_upper_tail(x / 2, df / 2);
+}
+
 double gamma_cdf(double x, double shape) {
   if (std::isnan(x + shape)) return kNaN;
   return std::isinf(x) ? 1 : math::gamma_p(shape, x, kQuiet);

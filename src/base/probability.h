@@ -11,6 +11,8 @@ double normal_quantile(double p);
 double two_sided_p(double t, double df);
 double t_quantile(double p, double df);
 double f_upper_tail(double f, double df1, double df2);
+/// P(X > x) for chi-square; on 0 degrees of freedom, X is 0.
+double chi_square_upper_tail(double x, double df);
 
 /// The gamma distribution of scale 1.
 double gamma_cdf(double x, double shape);

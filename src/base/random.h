@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace linkfit {
@@ -30,6 +31,11 @@ inline Random random_stream(std::uint64_t seed, std::uint64_t stream) {
 /// Uniform on (0, 1), ends excluded.
 inline double uniform(Random& random) {
   return (static_cast<double>(random() >> 12) + 0.5) * 0x1p-52;
+}
+
+/// Uniform on the whole numbers below `count`.
+inline std::size_t pick_below(std::size_t count, Random& random) {
+  return static_cast<std::size_t>(uniform(random) * static_cast<double>(count));
 }
 
 /// A gamma variable of scale 1.

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "base/errors.h"
+#include "base/watcher.h"
 
 namespace linkfit {
 
@@ -33,7 +34,26 @@ Workers::Workers(int threads) : threads_(threads) {
   }
 }
 
+Workers::Workers(const Control& control) : Workers(control.threads) {
+  if (control.watch) watcher_ = std::make_shared<Watcher>(control.watch);
+}
+
+Workers::Workers(std::shared_ptr<Watcher> watcher) : threads_(1), watcher_(std::move(watcher)) {}
+
 Workers::~Workers() = default;
+
+void Workers::begin(std::string_view work, std::size_t steps) {
+  if (watcher_) watcher_->begin(work, steps);
+}
+
+void Workers::advance(std::size_t steps) {
+  if (watcher_) watcher_->advance(steps);
+  checkpoint();
+}
+
+void Workers::checkpoint() {
+  if (watcher_) watcher_->checkpoint();
+}
 
 std::size_t Workers::threads() const {
   return threads_ > 0 ? threads_ : tbb::info::default_concurrency();
@@ -46,7 +66,10 @@ Workers::Arena& Workers::arena() {
 
 void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>& work) {
   if (count < 2 || threads() == 1) {
-    for (std::size_t task = 0; task < count; ++task) work(task);
+    for (std::size_t task = 0; task < count; ++task) {
+      checkpoint();
+      work(task);
+    }
     return;
   }
   std::mutex mutex;
@@ -55,6 +78,7 @@ void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>
   arena().tasks.execute([&] {
     tbb::parallel_for(std::size_t{0}, count, [&](std::size_t task) {
       try {
+        checkpoint();
         work(task);
       } catch (...) {
         const std::scoped_lock lock(mutex);
@@ -71,6 +95,7 @@ void Workers::in_order(std::size_t count, const std::function<void(Task)>& work,
                        const std::function<void(Task)>& merge) {
   if (count < 2 || threads() == 1) {
     for (std::size_t index = 0; index < count; ++index) {
+      checkpoint();
       work({index, 0, 0});
       merge({index, 0, 0});
     }
@@ -84,6 +109,7 @@ void Workers::in_order(std::size_t count, const std::function<void(Task)>& work,
   };
   const auto run = [&](Task task) {
     task.thread = tbb::this_task_arena::current_thread_index();
+    checkpoint();
     work(task);
     return task;
   };

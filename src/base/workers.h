@@ -3,20 +3,33 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <string_view>
+
+#include "linkfit/control.h"
 
 namespace linkfit {
 
+class Watcher;
+
 /// The threads of one call. None is started until there are two tasks to share, so a caller keeps
-/// small work serial by making it one task.
+/// small work serial by making it one task. Every task is a point at which the work can be stopped.
 class Workers {
  public:
   /// 0 threads: as many as the machine has.
   explicit Workers(int threads = 0);
+  explicit Workers(const Control& control);
   ~Workers();
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
 
   [[nodiscard]] std::size_t threads() const;
+
+  /// One thread under the same watch, for the work inside a task, or work that must go in order.
+  [[nodiscard]] Workers alone() const { return Workers(watcher_); }
+
+  /// Names the work from here on for the caller's watch, with its steps if they are known.
+  void begin(std::string_view work, std::size_t steps = 0);
+  void advance(std::size_t steps = 1);
 
   /// Calls `work(task)` for each task below `count`, in any order. If several throw, the error of
   /// the first task is the one that arrives.
@@ -36,9 +49,12 @@ class Workers {
 
  private:
   struct Arena;
+  explicit Workers(std::shared_ptr<Watcher> watcher);
   Arena& arena();
+  void checkpoint();
 
   int threads_;
+  std::shared_ptr<Watcher> watcher_;  ///< null if nobody watches
   std::unique_ptr<Arena> arena_;
 };
 

@@ -50,6 +50,13 @@ bool suits(const FamilyEntry& family, const Link& link) {
   return family.links == any || link.traits().probability == (family.links == probability);
 }
 
+Nesting nesting_of(std::string_view special, std::string_view general) {
+  if (special == general) return Nesting::inside;
+  if (special == "poisson" && general.starts_with("negbin")) return Nesting::at_edge;
+  const bool has_shape = special == "lognormal" || special == "weibull" || special == "gamma";
+  return has_shape && general == "loggamma" ? Nesting::inside : Nesting::none;
+}
+
 namespace {
 
 constexpr std::size_t kMostClasses = 100;

@@ -29,6 +29,16 @@ std::span<const FamilyEntry> registered_families();
 /// Whether the family takes that link.
 bool suits(const FamilyEntry& family, const Link& link);
 
+/// How one model is a special case of another.
+enum class Nesting : std::uint8_t {
+  none,
+  inside,
+  at_edge,  ///< of a parameter's range, as Poisson's variance is the least that negbin has
+};
+
+/// Of two families by name. A family is inside itself.
+Nesting nesting_of(std::string_view special, std::string_view general);
+
 /// The entry that a spec names. Refuses options that the family doesn't take.
 FamilyEntry family_entry(const Spec& spec);
 

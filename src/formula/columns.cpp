@@ -17,7 +17,34 @@ struct Axis {
   const Labels* levels;  ///< null for numbers
   int dropped;           ///< 1 if the first level has no column
   int size;              ///< columns
+  bool scored = false;   ///< a factor whose columns are `Scores`, and so are worked on as numbers
 };
+
+bool sums_to_zero(const Plan& plan, int variable) {
+  const auto interacts = [&](const Term& term) {
+    return term.size() > 1 && std::ranges::count(term, variable) > 0;
+  };
+  return plan.spec.sum_contrasts && std::ranges::any_of(plan.terms, [&](const auto& terms) {
+           return std::ranges::any_of(terms, interacts);
+         });
+}
+
+/// Column j of a contrast that sums to zero sets level j against the last.
+void add_scores(Plan& plan) {
+  plan.first_scores.assign(plan.layout.levels.size(), -1);
+  for (int index = 0; index < std::ssize(plan.variables); ++index) {
+    const Variable& variable = plan.variables[index];
+    if (!variable.is_factor() || !sums_to_zero(plan, index)) continue;
+    plan.first_scores[variable.slot] = static_cast<int>(plan.layout.scores.size());
+    const std::size_t levels = plan.layout.levels[variable.slot].size();
+    for (std::size_t j = 0; j + 1 < levels; ++j) {
+      std::vector<double> of_level(levels);
+      of_level[j] = 1;
+      of_level.back() = -1;
+      plan.layout.scores.push_back({variable.slot, std::move(of_level)});
+    }
+  }
+}
 
 /// Decides which factors of a formula's terms have a column for every level.
 ///
@@ -25,10 +52,8 @@ struct Axis {
 /// term. Without an intercept, the first factor of all keeps it.
 class Coder {
  public:
-  Coder(const Plan& plan, std::size_t formula)
-      : plan_(plan),
-        terms_(plan.terms[formula]),
-        spans_constant_(plan.layout.predictors[formula].intercept) {
+  Coder(const Plan& plan, std::size_t formula, const std::vector<Term>& terms)
+      : plan_(plan), terms_(terms), spans_constant_(plan.layout.predictors[formula].intercept) {
     if (!plan.layout.levels.empty()) earlier_with_.resize(plan.variables.size());
   }
 
@@ -52,7 +77,9 @@ class Coder {
     if (!variable.is_factor()) return {&variable, nullptr, 0, variable.expression.width()};
     const Labels& levels = plan_.layout.levels[variable.slot];
     const int dropped = std::exchange(spans_constant_, true) && has_margin(term, index) ? 1 : 0;
-    return {&variable, &levels, dropped, std::max(static_cast<int>(levels.size()), 2) - dropped};
+    const int size = std::max(static_cast<int>(levels.size()), 2) - dropped;
+    if (dropped == 1 && sums_to_zero(plan_, index)) return {&variable, nullptr, 0, size, true};
+    return {&variable, &levels, dropped, size};
   }
 
   [[nodiscard]] bool has_margin(const Term& term, int factor) const {
@@ -130,7 +157,8 @@ void add_names(std::span<const Axis> axes, int columns, std::vector<std::string>
 }
 
 /// The group for one combination of the columns of the term's numeric variables.
-ColumnGroup make_group(std::span<const Axis> axes, int combination, int first_column) {
+ColumnGroup make_group(const Plan& plan, std::span<const Axis> axes, int combination,
+                       int first_column) {
   ColumnGroup group{.numbers = {}, .factors = {}, .column_of_cell = {first_column}};
   std::vector<int>& cells = group.column_of_cell;
   int stride = 1;
@@ -141,7 +169,8 @@ ColumnGroup make_group(std::span<const Axis> axes, int combination, int first_co
     if (axis.levels == nullptr) {
       const int place = combination % axis.size;
       combination /= axis.size;
-      group.numbers.push_back(axis.variable->slot + place);
+      const int slot = axis.variable->slot;
+      group.numbers.push_back(axis.scored ? -1 - (plan.first_scores[slot] + place) : slot + place);
       for (int& column : cells) column = moved(column, place);
     } else {
       group.factors.push_back(axis.variable->slot);
@@ -166,7 +195,7 @@ void check_size(const Plan& plan) {
   double largest = 1;
   for (std::size_t formula = 0; formula < plan.terms.size(); ++formula) {
     if (plan.layout.predictors[formula].intercept) ++columns;
-    Coder(plan, formula).for_each_term([&](std::span<const Axis> axes) {
+    Coder(plan, formula, plan.terms[formula]).for_each_term([&](std::span<const Axis> axes) {
       const Size size = size_of(axes);
       if (size.cells > kMostColumns) {
         refuse("The term '{}' has over {} combinations of levels. {}", term_name(axes),
@@ -204,27 +233,36 @@ void check_size(const Plan& plan) {
   }
 }
 
-void lay_out_columns(Plan& plan) {
-  for (std::size_t formula = 0; formula < plan.terms.size(); ++formula) {
-    PredictorLayout& predictor = plan.layout.predictors[formula];
-    predictor.column_names.reserve(plan.terms[formula].size() + 1);
-    predictor.groups.reserve(plan.terms[formula].size() + 1);
-    if (predictor.intercept) {
-      predictor.column_names.emplace_back("(Intercept)");
-      predictor.groups.push_back(make_group({}, 0, 0));
-      predictor.constant_columns = 1;
+PredictorLayout columns_of(const Plan& plan, std::size_t formula, const std::vector<Term>& terms) {
+  const PredictorLayout& planned = plan.layout.predictors[formula];
+  PredictorLayout predictor{{}, {}, planned.offsets, planned.intercept};
+  predictor.column_names.reserve(terms.size() + 1);
+  predictor.groups.reserve(terms.size() + 1);
+  predictor.term_ends.reserve(terms.size());
+  if (predictor.intercept) {
+    predictor.column_names.emplace_back("(Intercept)");
+    predictor.groups.push_back(make_group(plan, {}, 0, 0));
+    predictor.constant_columns = 1;
+  }
+  Coder(plan, formula, terms).for_each_term([&](std::span<const Axis> axes) {
+    const Size size = size_of(axes);
+    const int first = static_cast<int>(predictor.column_names.size());
+    add_names(axes, static_cast<int>(size.groups * size.columns), predictor.column_names);
+    predictor.term_ends.push_back(static_cast<int>(predictor.column_names.size()));
+    for (int combination = 0; combination < size.groups; ++combination) {
+      predictor.groups.push_back(make_group(plan, axes, combination, first));
     }
-    Coder(plan, formula).for_each_term([&](std::span<const Axis> axes) {
-      const Size size = size_of(axes);
-      const int first = static_cast<int>(predictor.column_names.size());
-      add_names(axes, static_cast<int>(size.groups * size.columns), predictor.column_names);
-      for (int combination = 0; combination < size.groups; ++combination) {
-        predictor.groups.push_back(make_group(axes, combination, first));
-      }
-      if (first == 0 && predictor.groups[0].numbers.empty()) {
-        predictor.constant_columns = static_cast<int>(size.columns);
-      }
-    });
+    if (first == 0 && predictor.groups[0].numbers.empty()) {
+      predictor.constant_columns = static_cast<int>(size.columns);
+    }
+  });
+  return predictor;
+}
+
+void lay_out_columns(Plan& plan) {
+  add_scores(plan);
+  for (std::size_t formula = 0; formula < plan.terms.size(); ++formula) {
+    plan.layout.predictors[formula] = columns_of(plan, formula, plan.terms[formula]);
   }
 }
 

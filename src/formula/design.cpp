@@ -137,22 +137,19 @@ void learn_levels(Plan& plan, const Census& census, const Reader& reader) {
   }
 }
 
-Frames kept_frames(std::vector<Frame> frames) {
-  return Frames([frames = std::move(frames)](const Frames::Visit& visit) { visit(frames); });
-}
-
 /// How a finished design reads a source.
 struct Reading {
   std::shared_ptr<const Plan> plan;
   std::vector<int> positions;
   std::vector<Care> care;
   bool filter;
+  RowMask only;
 
   template <class Take>
   void scan(const Source& source, Workers& workers, Take take) const {
     Words words = plan->words;
     Reader(source, positions, plan->inputs, words, workers).scan([&](const Stretch& stretch) {
-      std::vector<Frame> frames = survey(*plan, stretch, {care, filter});
+      std::vector<Frame> frames = survey(*plan, stretch, {care, filter, only});
       encode_factors(*plan, stretch, care, false, frames);
       take(std::move(frames));
     });
@@ -186,6 +183,20 @@ std::string_view contents(Kind kind) {
 
 }  // namespace
 
+Frames::Frames(std::vector<Frame> resident)
+    : scan_([frames = std::move(resident)](const Visit& visit) { visit(frames); }) {}
+
+std::vector<std::uint8_t> Frames::kept() const {
+  std::vector<std::uint8_t> kept;
+  scan([&](std::span<const Frame> frames) {
+    for (const Frame& frame : frames) {
+      kept.insert(kept.end(), frame.keep.begin(), frame.keep.end());
+      kept.resize(frame.first_row + frame.rows, 1);
+    }
+  });
+  return kept;
+}
+
 LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check check,
                            Workers& workers) {
   auto state = std::make_shared<State>();
@@ -203,7 +214,7 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
                           trust_after_spot_check(plan, *resident, care);
   std::vector<Frame> frames;
   try {
-    const SurveyOptions options{care, true, &census};
+    const SurveyOptions options{care, true, spec.only, &census};
     if (resident != nullptr) {
       frames = survey(plan, *resident, options);
     } else {
@@ -221,18 +232,27 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
 
   if (resident != nullptr) {
     encode_factors(plan, *resident, care, true, frames);
-    return {Design(std::move(state)), kept_frames(std::move(frames)), std::move(census.rows)};
+    return {Design(std::move(state)), Frames(std::move(frames)), std::move(census.rows)};
   }
   for (std::size_t index = 0; index < care.size(); ++index) {
     const bool clean = !census.variables[index].irregular;
     if (clean && is_plain_predictor(plan.variables[index])) care[index] = Care::trust;
   }
   return {Design(state),
-          streamed_frames({state, reader.positions(), std::move(care), true}, source, workers),
+          streamed_frames({state, reader.positions(), std::move(care), true, spec.only}, source,
+                          workers),
           std::move(census.rows)};
 }
 
 const Layout& Design::layout() const { return state_->layout; }
+
+PredictorLayout Design::columns_with(const std::vector<bool>& terms) const {
+  std::vector<Term> chosen;
+  for (std::size_t index = 0; index < terms.size(); ++index) {
+    if (terms[index]) chosen.push_back(state_->terms[0][index]);
+  }
+  return columns_of(*state_, 0, chosen);
+}
 
 std::vector<Field> Design::inputs(Use use) const {
   const std::vector<bool> needed = inputs_read(*state_, use);
@@ -244,10 +264,10 @@ std::vector<Field> Design::inputs(Use use) const {
   return fields;
 }
 
-Frames Design::apply(const Source& source, Workers& workers, Use use) const {
+Frames Design::apply(const Source& source, Workers& workers, Use use, const RowMask& only) const {
   const FieldIndex index(source.fields());
   const std::vector<bool> needed = inputs_read(*state_, use);
-  Reading reading{state_, std::vector<int>(needed.size(), -1), {}, false};
+  Reading reading{state_, std::vector<int>(needed.size(), -1), {}, false, only};
   for (std::size_t i = 0; i < needed.size(); ++i) {
     if (!needed[i]) continue;
     const Input& input = state_->inputs[i];
@@ -265,7 +285,7 @@ Frames Design::apply(const Source& source, Workers& workers, Use use) const {
   if (source.resident() == nullptr) return streamed_frames(std::move(reading), source, workers);
   std::vector<Frame> all;
   reading.scan(source, workers, [&](std::vector<Frame> frames) { all = std::move(frames); });
-  return kept_frames(std::move(all));
+  return Frames(std::move(all));
 }
 
 }  // namespace linkfit

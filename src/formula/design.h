@@ -11,9 +11,13 @@
 
 #include "base/workers.h"
 #include "formula/layout.h"
+#include "formula/outline.h"
 #include "linkfit/table.h"
 
 namespace linkfit {
+
+/// 1 for each row of a source that may be used, and 0 for the others. Null allows them all.
+using RowMask = std::shared_ptr<const std::vector<std::uint8_t>>;
 
 /// The text that a design is made from. Columns go by name, and an empty string is "none".
 struct DesignSpec {
@@ -25,6 +29,10 @@ struct DesignSpec {
   std::string exposure{};  ///< so does its log
   std::string where{};
   bool response_is_class = false;  ///< also if it is a number
+  std::string cluster{};
+  /// Factors that interact get contrasts that sum to zero. Such a design is not saved.
+  bool sum_contrasts = false;
+  RowMask only{};
 };
 
 /// The rows of a source as frames. Those of a resident source are evaluated once and kept; any
@@ -33,9 +41,12 @@ struct DesignSpec {
 class Frames {
  public:
   using Visit = std::function<void(std::span<const Frame>)>;
+  explicit Frames(std::vector<Frame> resident);
   explicit Frames(std::function<void(const Visit&)> scan) : scan_(std::move(scan)) {}
   /// Shows all the frames in order: at once if they are resident, and otherwise one at a time.
   void scan(const Visit& visit) const { scan_(visit); }
+  /// Which of the source's rows are kept.
+  [[nodiscard]] std::vector<std::uint8_t> kept() const;
 
  private:
   std::function<void(const Visit&)> scan_;
@@ -66,6 +77,9 @@ class Design {
                             Workers& workers);
 
   [[nodiscard]] const Layout& layout() const;
+  [[nodiscard]] Outline outline() const;
+  /// The columns that the main formula would have with only some of its terms, on the same frames.
+  [[nodiscard]] PredictorLayout columns_with(const std::vector<bool>& terms) const;
 
   /// What new data must have: the right-hand sides and the offsets; for simulation, also the
   /// weights and the counts of `cbind`, which give the trials.
@@ -73,8 +87,8 @@ class Design {
   [[nodiscard]] std::vector<Field> inputs(Use use = Use::prediction) const;
   /// Frames of new data, with the same indices as those of the fit. Nothing else is read, and rows
   /// with a missing value are left out.
-  [[nodiscard]] Frames apply(const Source& source, Workers& workers,
-                             Use use = Use::prediction) const;
+  [[nodiscard]] Frames apply(const Source& source, Workers& workers, Use use = Use::prediction,
+                             const RowMask& only = nullptr) const;
 
   [[nodiscard]] nlohmann::json to_json() const;
   static Design from_json(const nlohmann::json& saved);

@@ -17,11 +17,12 @@ namespace {
 using namespace formula;
 using nlohmann::json;
 
-constexpr std::array<std::pair<const char*, std::string DesignSpec::*>, 4> kOptions{{
+constexpr std::array<std::pair<const char*, std::string DesignSpec::*>, 5> kOptions{{
     {"weights", &DesignSpec::weights},
     {"freq", &DesignSpec::freq},
     {"offset", &DesignSpec::offset},
     {"exposure", &DesignSpec::exposure},
+    {"cluster", &DesignSpec::cluster},
 }};
 
 struct KindName {

@@ -18,7 +18,7 @@ namespace linkfit {
 ///
 /// `x` is one group of one column, `g` and `g:x` are one group each, and `g:poly(x, 2)` is two.
 struct ColumnGroup {
-  std::vector<int> numbers;  ///< indices into `Frame::numbers`
+  std::vector<int> numbers;  ///< indices into `Frame::numbers`; -1 - i is `Layout::scores[i]`
   std::vector<int> factors;  ///< indices into `Frame::factors`
   /// The column for each combination of levels, the first factor varying fastest, or -1 where the
   /// contrasts leave it out. Without factors there is one cell.
@@ -34,6 +34,7 @@ struct PredictorLayout {
   /// How many leading columns add up to 1 in every row: the intercept, or all the cells of a first
   /// term that holds only factors. 0 if the layout starts with neither.
   int constant_columns = 0;
+  std::vector<int> term_ends{};  ///< for each term, the column after its last
 };
 
 /// A factor in one batch: the level of a row is `level_of_code[code]`. In a row that is kept, the
@@ -71,6 +72,13 @@ struct ResponseLayout {
   int second = -1;
   int weights = -1;
   int freq = -1;
+  int cluster = -1;  ///< a number that is equal in the rows of one cluster
+};
+
+/// A number for each level of a factor: one column of a contrast other than treatment's.
+struct Scores {
+  int factor;
+  std::vector<double> of_level;
 };
 
 struct Layout {
@@ -78,6 +86,7 @@ struct Layout {
   ResponseLayout response;
   std::vector<Labels> levels;  ///< of each of `Frame::factors`
   int numbers = 0;             ///< the size of `Frame::numbers`
+  std::vector<Scores> scores{};
 };
 
 }  // namespace linkfit

@@ -19,8 +19,8 @@ void for_each_name(const Syntax& syntax, const Visit& visit) {
   for (const Syntax& part : syntax.parts) for_each_name(part, visit);
 }
 
-std::array<const std::string*, 4> option_columns(const DesignSpec& spec) {
-  return {&spec.weights, &spec.freq, &spec.offset, &spec.exposure};
+std::array<const std::string*, 5> option_columns(const DesignSpec& spec) {
+  return {&spec.weights, &spec.freq, &spec.offset, &spec.exposure, &spec.cluster};
 }
 
 /// The formulas of a spec, parsed and expanded.
@@ -222,6 +222,13 @@ class Planner {
     }
     plan_.layout.response.weights = add_option(spec.weights, Role::weights);
     plan_.layout.response.freq = add_option(spec.freq, Role::freq);
+    if (!spec.cluster.empty()) {
+      // Only equality matters, so a label's own number serves, and no levels are kept.
+      (void)fields_.at(spec.cluster);
+      Expression key = compiler_.column({.text = spec.cluster}, true);
+      key.kind = Kind::number;
+      plan_.layout.response.cluster = add(spec.cluster, Role::cluster, std::move(key));
+    }
     if (spec.where.empty()) return;
     const Syntax where = parse_expression(spec.where);
     plan_.where = compiler_.column(where);

@@ -27,6 +27,7 @@ enum class Role : std::uint8_t {
   event,
   weights,
   freq,
+  cluster,
 };
 
 struct Variable {
@@ -52,6 +53,7 @@ struct Plan {
   /// For each formula: terms of indices into `variables`, in the order that names show them.
   std::vector<std::vector<Term>> terms;
   std::vector<LevelIndex> level_indices;  ///< for each of `Frame::factors`
+  std::vector<int> first_scores;  ///< for each of them, in `Layout::scores`; -1 if it has none
   Layout layout;
 };
 
@@ -74,6 +76,9 @@ void check_size(const Plan& plan);
 
 /// Fills in the columns of `plan.layout.predictors` from the terms and the levels.
 void lay_out_columns(Plan& plan);
+
+/// The columns that a formula has with these terms.
+PredictorLayout columns_of(const Plan& plan, std::size_t formula, const std::vector<Term>& terms);
 
 }  // namespace linkfit::formula
 

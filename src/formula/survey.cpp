@@ -56,6 +56,10 @@ class Surveyor {
     all_kept_ = true;
     suspects_.clear();
     if (shared_.options.filter && shared_.plan.where) apply_filter(block);
+    if (const RowMask& only = shared_.options.only) {
+      const std::uint8_t* allowed = only->data() + block.batch.first_row + block.rows.first;
+      leave_out(block, kExcluded, [&](std::size_t i) { return allowed[i] == 0; });
+    }
     double* cache = shared_.cache;
     const std::size_t row = block.batch.first_row - shared_.stretch.first_row + block.rows.first;
     counts_ = {};

@@ -34,6 +34,7 @@ struct Census {
 struct SurveyOptions {
   std::span<const Care> care;  ///< for each variable
   bool filter = false;         ///< whether the plan's `where` applies
+  RowMask only{};
   Census* census = nullptr;
 };
 

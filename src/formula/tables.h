@@ -63,6 +63,11 @@ class KeyMap {
     slot = {key + 0.0, value};
     ++size_;
   }
+  /// The key's value, which for a new key is the number of keys before it.
+  std::size_t number(double key) {
+    add(key, static_cast<int>(size_));
+    return find(key);
+  }
   /// -1 if it is not there.
   [[nodiscard]] int find(double key) const {
     return slots_.empty() ? -1 : slots_[slot_of(key)].value;

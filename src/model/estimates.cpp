@@ -1,94 +1,18 @@
 #include "model/estimates.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>
 
 #include "base/probability.h"
+#include "model/parameters.h"
 
 namespace linkfit {
 namespace {
 
 using Role = Predictor::Role;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-/// Wald estimates and tests for linear functions of the model's coefficients.
-class Wald {
- public:
-  Wald(const Shape& shape, Maximum& maximum, double dispersion, double df)
-      : maximum_(maximum),
-        readout_(shape, *maximum.point.basis),
-        dispersion_(dispersion),
-        df_(df) {}
-
-  Coefficient of(std::string term, const SparseVector& model) {
-    Coefficient result{std::move(term)};
-    const auto aliased = [&](const Entry& entry) { return !maximum_.identified[entry.index]; };
-    if (std::ranges::any_of(model, aliased)) return result;
-    result.estimate = maximum_.separation ? maximum_.separation->fate_of(model) : 0;
-    if (result.estimate != 0) return result;
-    const SparseVector weights = readout_.of(model);
-    for (const auto [position, weight] : weights) {
-      result.estimate += weight * maximum_.point.coefficients[position];
-    }
-    result.std_error =
-        std::sqrt(dispersion_ * std::max(maximum_.covariance.quadratic_form(weights), 0.0));
-    result.statistic = result.estimate / result.std_error;
-    result.p_value = two_sided_p(result.statistic, df_);
-    return result;
-  }
-
- private:
-  Maximum& maximum_;
-  Readout readout_;
-  double dispersion_;
-  double df_;
-};
-
-void add_parameter(const Predictor& predictor, const Coefficient& fitted, Estimates& estimates) {
-  double value = fitted.estimate;
-  double error = fitted.std_error;
-  if (predictor.transform != Predictor::Transform::none) {
-    value = std::exp(value);
-    error *= value;
-  }
-  if (predictor.transform == Predictor::Transform::one_plus_exp) value += 1;
-  estimates.extras.push_back({predictor.key, value});
-  estimates.extras.push_back({predictor.key + "_std_error", error});
-}
-
-void add_coefficients(const Problem& problem, Wald wald, Estimates& estimates) {
-  const Family::Traits& traits = problem.family.traits();
-  const bool by_class = traits.support.type == Support::Type::classes && !traits.ordered;
-  estimates.coefficients.reserve(problem.shape.predictors[0].size());
-  for (std::size_t k = 0; k < traits.predictors.size(); ++k) {
-    const Predictor& predictor = traits.predictors[k];
-    const Shape::Part& part = problem.shape.predictors[k];
-    int column = part.first;
-    if (traits.ordered) {
-      const SparseVector threshold =
-          k == 0 ? SparseVector{{0, -1}} : SparseVector{{0, -1}, {column, 1}};
-      estimates.thresholds.push_back(wald.of(predictor.label, threshold));
-      ++column;
-    }
-    for (; column < part.first + part.size(); ++column) {
-      Coefficient fitted = wald.of(problem.shape.name_of(column), {{column, 1}});
-      if (by_class) fitted.level = predictor.label;
-      if (predictor.role == Role::constant) {
-        add_parameter(predictor, fitted, estimates);
-      } else if (predictor.role == Role::main) {
-        estimates.coefficients.push_back(std::move(fitted));
-      } else {
-        (predictor.role == Role::zero ? estimates.zero_coefficients
-                                      : estimates.dispersion_coefficients)
-            .push_back(std::move(fitted));
-      }
-    }
-  }
-}
 
 double deviance_of(double value) { return value > 0 ? 0 : (-2 * value) + 0.0; }
 
@@ -108,7 +32,26 @@ std::vector<bool> null_columns(const Shape& shape) {
   return in_null;
 }
 
-/// The family that gives a deviance once the plain parameters are at their estimates.
+void add_linear_model(Estimates& estimates) {
+  const double df_model = estimates.df_null - estimates.df_residual;
+  const double explained = std::max(estimates.null_deviance - estimates.deviance, 0.0);
+  const double f = df_model > 0 ? explained / df_model / estimates.dispersion : kUndefined;
+  estimates.extras = {
+      {"sigma", std::sqrt(estimates.dispersion)},
+      {"r_squared", explained / estimates.null_deviance},
+      {"adj_r_squared", 1 - (estimates.dispersion * estimates.df_null / estimates.null_deviance)},
+      {"f_statistic", f},
+      {"f_p_value", f_upper_tail(f, df_model, estimates.df_residual)}};
+}
+
+std::vector<Coefficient>& table_of(Role role, Estimates& estimates) {
+  if (role == Role::main) return estimates.coefficients;
+  if (role == Role::zero) return estimates.zero_coefficients;
+  return role == Role::dispersion ? estimates.dispersion_coefficients : estimates.thresholds;
+}
+
+}  // namespace
+
 FamilyPtr family_given_parameters(const Problem& problem, const Maximum& maximum) {
   const Family& family = problem.family;
   if (family.size() == 1) return nullptr;
@@ -125,20 +68,6 @@ FamilyPtr family_given_parameters(const Problem& problem, const Maximum& maximum
   return family.given(constants);
 }
 
-void add_linear_model(Estimates& estimates) {
-  const double df_model = estimates.df_null - estimates.df_residual;
-  const double explained = std::max(estimates.null_deviance - estimates.deviance, 0.0);
-  const double f = df_model > 0 ? explained / df_model / estimates.dispersion : kUndefined;
-  estimates.extras = {
-      {"sigma", std::sqrt(estimates.dispersion)},
-      {"r_squared", explained / estimates.null_deviance},
-      {"adj_r_squared", 1 - (estimates.dispersion * estimates.df_null / estimates.null_deviance)},
-      {"f_statistic", f},
-      {"f_p_value", f_upper_tail(f, df_model, estimates.df_residual)}};
-}
-
-}  // namespace
-
 Deviances deviances_at(const Problem& problem, const Point& point) {
   const int size = problem.shape.size();
   const Basis& whole = *point.basis;
@@ -154,7 +83,7 @@ Deviances deviances_at(const Problem& problem, const Point& point) {
       deviance_of(greatest_value(problem, null_columns(problem.shape)))};
 }
 
-Estimates estimates_of(const Problem& problem, Maximum& maximum, const FitContext& context) {
+Estimates measures_of(const Problem& problem, const Maximum& maximum, const FitContext& context) {
   const Shape& shape = problem.shape;
   const Family::Traits& traits = problem.family.traits();
   const bool scaled = traits.dispersion == Family::Dispersion::pearson;
@@ -187,7 +116,7 @@ Estimates estimates_of(const Problem& problem, Maximum& maximum, const FitContex
     estimates.df_null = estimates.nobs - static_cast<double>(std::ranges::count(in_null, true));
     value = -estimates.deviance / 2;
   } else if (given) {
-    const Deviances deviances = context.deviances_as(*given);
+    const Deviances deviances = context.deviances_as(given);
     estimates.deviance = without_trace(deviances.fitted, maximum);
     estimates.null_deviance = deviances.null;
     estimates.df_null = estimates.nobs - (shape.predictors[0].layout->intercept ? 1 : 0);
@@ -200,34 +129,39 @@ Estimates estimates_of(const Problem& problem, Maximum& maximum, const FitContex
   }
   if (traits.has_likelihood) {
     const double parameters = rank + (scaled ? 1 : 0) + (context.power_estimated ? 1 : 0);
+    estimates.parameters = parameters;
     estimates.log_lik = without_trace(log_likelihood(problem, value), maximum);
     estimates.aic = (2 * parameters) - (2 * estimates.log_lik);
     estimates.bic = (std::log(estimates.nobs) * parameters) - (2 * estimates.log_lik);
   }
   if (traits.quadratic) add_linear_model(estimates);
   if (!std::isnan(context.power)) estimates.extras.push_back({"power", context.power});
-
-  // Maximum likelihood makes normal variances too small by the share of rows that the mean uses up.
-  if (traits.normal_errors && problem.penalty == 0)
-    maximum.inflate(estimates.nobs / estimates.df_residual);
-  add_coefficients(problem,
-                   Wald(shape, maximum, estimates.dispersion,
-                        traits.has_t_tests() ? estimates.df_residual : kInfinity),
-                   estimates);
   return estimates;
 }
 
-std::string column_title(const Shape& shape, const Family& family, int column) {
-  const Family::Traits& traits = family.traits();
-  const int k = shape.predictor_of(column);
-  const Predictor& predictor = traits.predictors[k];
-  const std::string& name = shape.name_of(column);
-  if (traits.ordered)
-    return column == shape.predictors[k].first ? "the threshold " + predictor.label : name;
-  if (predictor.role == Role::constant) return predictor.key;
-  if (predictor.role == Role::zero) return name + " (zeros)";
-  if (predictor.role == Role::dispersion) return name + " (dispersion)";
-  return predictor.label.empty() ? name : fmt::format("{} (class {})", name, predictor.label);
+void add_coefficients(const Problem& problem, Maximum& maximum, Estimates& estimates) {
+  const Readout readout(problem.shape, *maximum.point.basis);
+  const double df = problem.family.traits().has_t_tests() ? estimates.df_residual : kInfinity;
+  estimates.coefficients.reserve(problem.shape.predictors[0].size());
+  for (Parameter& parameter : parameters_of(problem.shape, problem.family)) {
+    Coefficient own{.term = std::move(parameter.term),
+                    .estimate = maximum.estimate(readout, parameter.model),
+                    .level = std::move(parameter.level)};
+    if (std::isfinite(own.estimate)) {
+      const double variance = maximum.covariance.quadratic_form(readout.of(parameter.model));
+      own.std_error = std::sqrt(estimates.dispersion * std::max(variance, 0.0));
+      own.statistic = own.estimate / own.std_error;
+      own.p_value = two_sided_p(own.statistic, df);
+    }
+    if (parameter.role != Role::constant) {
+      table_of(parameter.role, estimates).push_back(std::move(own));
+      continue;
+    }
+    const bool logged = parameter.transform != Predictor::Transform::none;
+    estimates.extras.push_back({own.term, parameter.reported(own.estimate)});
+    estimates.extras.push_back(
+        {own.term + "_std_error", own.std_error * (logged ? std::exp(own.estimate) : 1)});
+  }
 }
 
 }  // namespace linkfit

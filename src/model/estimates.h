@@ -25,13 +25,16 @@ struct FitContext {
   double power;  ///< tweedie's, or `kUndefined`
   bool power_estimated;
   /// `deviances_at` the maximum, for the same rows under another family.
-  std::function<Deviances(const Family&)> deviances_as;
+  std::function<Deviances(FamilyPtr)> deviances_as;
 };
 
-/// The coefficients with their tests, and the measures of fit. It has no notes yet.
-Estimates estimates_of(const Problem& problem, Maximum& maximum, const FitContext& context);
+/// The family that gives a deviance once the plain parameters are at their estimates, or null.
+FamilyPtr family_given_parameters(const Problem& problem, const Maximum& maximum);
 
-/// The name of a model column for people, with its part of the model where there are several.
-std::string column_title(const Shape& shape, const Family& family, int column);
+/// The measures of fit, without coefficients or notes.
+Estimates measures_of(const Problem& problem, const Maximum& maximum, const FitContext& context);
+
+/// Adds the coefficients and plain parameters, with Wald tests from the maximum's covariance.
+void add_coefficients(const Problem& problem, Maximum& maximum, Estimates& estimates);
 
 }  // namespace linkfit

@@ -5,13 +5,18 @@
 #include "base/errors.h"
 #include "base/probability.h"
 #include "family/registry.h"
-#include "model/state.h"
+#include "model/fitting.h"
 
 namespace linkfit {
 
 double ModelState::test_df() const {
   return family->traits().has_t_tests() ? estimates.df_residual
                                         : std::numeric_limits<double>::infinity();
+}
+
+double ModelState::interval_df() const {
+  return is_linear() || family->traits().normal_errors ? estimates.df_residual
+                                                       : std::numeric_limits<double>::infinity();
 }
 
 FamilyPtr family_for(Spec spec, const Layout& layout, double power) {
@@ -33,6 +38,16 @@ double interval_multiple(double level, double df) {
     refuse("The level {} is not between 0 and 1. For 95% intervals give 0.95.", level);
   }
   return t_quantile((1 + level) / 2, df);
+}
+
+Model fit(const Spec& spec, const Source& data, const Control& control) {
+  Workers workers(control);
+  const auto fitting = Fitting::of(spec, design_spec(spec), data, workers);
+  return Model(fitting->model(std::move(fitting->maximum)));
+}
+
+std::vector<std::string> columns_used(const Spec& spec, const std::vector<std::string>& available) {
+  return columns_used(design_spec(spec), available);
 }
 
 const Spec& Model::spec() const { return state_->spec; }

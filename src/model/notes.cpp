@@ -6,6 +6,8 @@
 #include "base/errors.h"
 #include "base/probability.h"
 #include "model/estimates.h"
+#include "model/parameters.h"
+#include "model/robust.h"
 
 namespace linkfit {
 namespace {
@@ -217,7 +219,8 @@ std::vector<Note> notes_on(const Spec& spec, const Problem& problem, Maximum& ma
   on_spread(spec, problem.family, fates, notes);
   on_maximum(problem, maximum, estimates, notes);
   on_power(spec, estimates, notes);
-  on_dispersion(problem, maximum, estimates, notes);
+  // Robust errors don't rest on the family's variance.
+  if (!is_robust(spec)) on_dispersion(problem, maximum, estimates, notes);
   if (spec.family.empty()) on_default_family(problem, notes);
   return std::move(notes.all);
 }

@@ -106,6 +106,19 @@ std::span<double> ModelRows::predictors(std::size_t i) {
   return eta_;
 }
 
+const double* ModelRows::weights() const {
+  const ResponseLayout& response = model_.design.layout().response;
+  double* const buffer = block_.terms().value;
+  if (response.form != ResponseLayout::Form::pair) {
+    return block_.product(response.weights < 0 ? std::vector<int>{} : std::vector{response.weights},
+                          buffer);
+  }
+  const double* successes = block_.product({response.first}, buffer);
+  const double* failures = block_.product({response.second}, block_.terms().score(0));
+  std::transform(successes, successes + block_.rows(), failures, buffer, std::plus());
+  return buffer;
+}
+
 bool ModelRows::at_limit(std::size_t k, std::size_t i) const {
   return !model_.basis->limit.empty() && std::abs(block_.drift()[k][i]) > model_.basis->tie;
 }
@@ -120,7 +133,7 @@ bool ModelRows::at_limit(std::size_t i) const {
 std::vector<Note> visit_rows(const ModelState& model, const Source& data, Design::Use purpose,
                              std::size_t rows, const Control& control,
                              const std::function<void(ModelRows&)>& use) {
-  Workers workers(control.threads);
+  Workers workers(control);
   const Frames frames = model.design.apply(data, workers, purpose);
   std::atomic<std::size_t> complete = 0;
   std::atomic<std::size_t> unestimable = 0;

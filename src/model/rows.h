@@ -27,6 +27,9 @@ class ModelRows {
   [[nodiscard]] Block& block() const { return block_; }
   /// The predictors of row i, until the next call.
   std::span<double> predictors(std::size_t i);
+  /// Each row's weight; for `cbind`, its trials. They are put in the value and first score of the
+  /// block's row terms.
+  [[nodiscard]] const double* weights() const;
   /// The data that were fitted say something about the row.
   [[nodiscard]] bool estimable(std::size_t i) const { return estimable_[i] != 0; }
   /// Separation has taken predictor k of the row to a limit.

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
+#include "model/robust.h"
 #include "model/state.h"
 
 namespace linkfit {
@@ -28,7 +29,8 @@ constexpr Fields<Spec, std::string> kSpecTexts{
     {"freq", &Spec::freq},         {"offset", &Spec::offset},
     {"exposure", &Spec::exposure}, {"success", &Spec::success},
     {"where", &Spec::where},       {"zero_inflated", &Spec::zero_inflated},
-    {"hurdle", &Spec::hurdle},     {"dispersion", &Spec::dispersion}};
+    {"hurdle", &Spec::hurdle},     {"dispersion", &Spec::dispersion},
+    {"vcov", &Spec::vcov},         {"cluster", &Spec::cluster}};
 
 constexpr Fields<Spec, bool> kSpecFlags{{"ml", &Spec::ml}, {"firth", &Spec::firth}};
 
@@ -109,7 +111,7 @@ SparseVector read_sparse(const Json& json, Index size) {
 }
 
 /// The diagonal block, then each further row up to the diagonal.
-Json write_factor(const BlockMatrix& parts) {
+Json write_triangle(const BlockMatrix& parts) {
   Json rows = Json::array();
   for (Index i = parts.diagonal.size(); i < parts.size(); ++i) {
     rows.push_back(
@@ -118,15 +120,15 @@ Json write_factor(const BlockMatrix& parts) {
   return {{"diagonal", write_vector(parts.diagonal)}, {"rows", std::move(rows)}};
 }
 
-BlockMatrix read_factor(const Json& json, const Basis& basis) {
+BlockMatrix read_triangle(const Json& json, Index leading, Index size) {
   const Json::array_t& rows = list(json.at("rows"));
-  const Index rest = basis.size() - basis.diagonal;
-  require(std::ssize(rows) == rest, "the factor has the wrong size");
+  const Index rest = size - leading;
+  require(std::ssize(rows) == rest, "a matrix has the wrong size");
   std::vector<Vector> read;  // before the matrix, which a short file must not make large
   read.reserve(rows.size());
-  for (Index i = 0; i < rest; ++i) read.push_back(read_vector(rows[i], basis.diagonal + i + 1));
-  BlockMatrix parts = BlockMatrix::zero(basis.diagonal, rest);
-  parts.diagonal = read_vector(json.at("diagonal"), basis.diagonal);
+  for (Index i = 0; i < rest; ++i) read.push_back(read_vector(rows[i], leading + i + 1));
+  BlockMatrix parts = BlockMatrix::zero(leading, rest);
+  parts.diagonal = read_vector(json.at("diagonal"), leading);
   for (const Vector& row : read) {
     for (Index j = 0; j < row.size(); ++j) parts.at(row.size() - 1, j) = row[j];
   }
@@ -202,6 +204,7 @@ Estimates read_estimates(const Json& json) {
   Estimates estimates;
   estimates.iterations = read_index(json.at("iterations"), std::numeric_limits<int>::max());
   for (const auto& [key, member] : kStatistics) estimates.*member = read_number(json.at(key));
+  estimates.parameters = std::round((estimates.aic / 2) + estimates.log_lik);
   for (const auto& [key, table] : kTables) {
     for (const Json& row : list(json.at(key))) {
       Coefficient coefficient{.term = row.at("term").get<std::string>(),
@@ -263,8 +266,10 @@ std::shared_ptr<ModelState> read_model(const Json& json) {
   state->power = power;
   state->basis = read_basis(json.at("basis"), state->shape);
   state->coefficients = read_vector(json.at("solution"), state->basis->size());
-  state->factor = Factor(read_factor(json.at("factor"), *state->basis));
-  state->covariance = state->factor.inverse();
+  state->factor =
+      Factor(read_triangle(json.at("factor"), state->basis->diagonal, state->basis->size()));
+  state->covariance = is_robust(spec) ? read_triangle(json.at("sandwich"), 0, state->basis->size())
+                                      : state->factor.inverse();
   state->unestimable = read_sparse(json.at("unestimable"), state->shape.size());
   state->success = json.at("success").get<std::string>();
   const auto fingerprint = json.at("fingerprint").get<std::string>();
@@ -290,16 +295,17 @@ std::string Model::save() const {
   }
   if (model.spec.power) spec["power"] = *model.spec.power;
   // A few keys lead, so that the start of the file says what it is.
-  const Json rest{{"spec", std::move(spec)},
-                  {"design", model.design.to_json()},
-                  {"basis", write_basis(*model.basis)},
-                  {"solution", write_vector(model.coefficients)},
-                  {"factor", write_factor(model.factor.parts())},
-                  {"unestimable", write_sparse(model.unestimable)},
-                  {"power", write_number(model.power)},
-                  {"success", model.success},
-                  {"fingerprint", fmt::format("{:016x}", model.fingerprint)},
-                  {"estimates", write_estimates(model.estimates)}};
+  Json rest{{"spec", std::move(spec)},
+            {"design", model.design.to_json()},
+            {"basis", write_basis(*model.basis)},
+            {"solution", write_vector(model.coefficients)},
+            {"factor", write_triangle(model.factor.parts())},
+            {"unestimable", write_sparse(model.unestimable)},
+            {"power", write_number(model.power)},
+            {"success", model.success},
+            {"fingerprint", fmt::format("{:016x}", model.fingerprint)},
+            {"estimates", write_estimates(model.estimates)}};
+  if (is_robust(model.spec)) rest["sandwich"] = write_triangle(model.covariance);
   try {
     return fmt::format("{{\"format\":\"{}\",\"version\":{},{}\n", kFormat, kVersion,
                        rest.dump().substr(1));

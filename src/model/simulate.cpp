@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "model/rows.h"
+#include "model/summary.h"
 
 namespace linkfit {
 namespace {
@@ -12,19 +13,6 @@ constexpr int kMostDraws = 100'000;
 constexpr double kMostCells = 5e8;
 
 using Form = ResponseLayout::Form;
-
-/// Each row's weight; for `cbind`, its trials.
-const double* weights_of(const ResponseLayout& response, Block& block) {
-  double* const buffer = block.terms().value;
-  if (response.form != Form::pair) {
-    return block.product(response.weights < 0 ? std::vector<int>{} : std::vector{response.weights},
-                         buffer);
-  }
-  const double* successes = block.product({response.first}, buffer);
-  const double* failures = block.product({response.second}, block.terms().score(0));
-  std::transform(successes, successes + block.rows(), failures, buffer, std::plus());
-  return buffer;
-}
 
 /// The label of each value that is drawn, if the draws are to be shown as labels.
 Labels labels_of(const ModelState& model) {
@@ -64,9 +52,6 @@ Result Model::simulate(const Source& data, const SimulateOptions& options,
         "The model fits every row exactly, so it has no spread to draw from. Fit it to more rows, "
         "or with fewer terms.");
   }
-  if (!std::in_range<std::int64_t>(options.seed)) {
-    refuse("The seed {} is too large. Give one below 2^63.", options.seed);
-  }
   const std::size_t rows = count_rows(data);
   if (options.draws < 1 || options.draws > kMostDraws ||
       options.draws * static_cast<double>(rows) > kMostCells) {
@@ -79,8 +64,8 @@ Result Model::simulate(const Source& data, const SimulateOptions& options,
   const bool in_trials = family.traits().support.type == Support::Type::proportion;
   std::vector<std::vector<double>> draws(options.draws, std::vector<double>(rows, kUndefined));
   const auto draw = [&](ModelRows& own) {
-    Block& block = own.block();
-    const double* weights = weights_of(response, block);
+    const Block& block = own.block();
+    const double* weights = own.weights();
     for (std::size_t i = 0; i < block.rows(); ++i) {
       if (!own.estimable(i)) continue;
       const std::size_t at = block.source_row(i);
@@ -97,8 +82,7 @@ Result Model::simulate(const Source& data, const SimulateOptions& options,
     }
   };
   const Labels labels = labels_of(model);
-  Result result{.values = {{"draws", std::int64_t{options.draws}},
-                           {"seed", static_cast<std::int64_t>(options.seed)}},
+  Result result{.values = {{"draws", std::int64_t{options.draws}}, seed_value(options.seed)},
                 .heading = {{"Drawn", description(model, !labels.empty())}}};
   result.notes = visit_rows(model, data, Design::Use::simulation, rows, control, draw);
 

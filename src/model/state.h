@@ -25,9 +25,9 @@ struct ModelState {
   Shape shape;
 
   BasisPtr basis;
-  Vector coefficients;  ///< in solver coordinates
-  Factor factor;        ///< of the information at dispersion 1
-  BlockMatrix covariance;
+  Vector coefficients;     ///< in solver coordinates
+  Factor factor;           ///< of the information at dispersion 1
+  BlockMatrix covariance;  ///< its inverse, or a sandwich over the dispersion
   /// A direction in scaled coordinates that moves no row of the data. The data say nothing of the
   /// mean of a row that it does move.
   SparseVector unestimable;
@@ -39,6 +39,8 @@ struct ModelState {
 
   /// The degrees of freedom of tests: infinite where the dispersion is known.
   [[nodiscard]] double test_df() const;
+  /// Those of the Wald interval of a coefficient, which are finite only where t is exact.
+  [[nodiscard]] double interval_df() const;
   /// Gaussian with the identity link.
   [[nodiscard]] bool is_linear() const { return family->traits().quadratic; }
 };

@@ -1,62 +1,26 @@
 // A fit as a `Result`: the keys for programs and the sentences for people.
 
+#include "model/summary.h"
+
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <limits>
+#include <utility>
 
 #include "base/errors.h"
-#include "model/state.h"
+#include "model/robust.h"
 
 namespace linkfit {
 namespace {
 
+using Role = Predictor::Role;
 using Style = ResultColumn::Style;
-
-std::string brief(double value, int digits = 5) {
-  if (std::isnan(value)) return "NA";
-  if (std::isinf(value)) return value > 0 ? "Inf" : "-Inf";
-  const double size = std::abs(value);
-  if (size >= 1000 && size < 1e12) return fmt::format("{:.1f}", value);
-  return fmt::format("{:.{}g}", value, digits);
-}
-
-NamedValue count(std::string key, double value) {
-  if (std::isnan(value)) return {std::move(key), value};
-  return {std::move(key), static_cast<std::int64_t>(std::llround(value))};
-}
 
 double extra(const Estimates& estimates, std::string_view key) {
   const auto found = std::ranges::find(estimates.extras, key, &NamedValue::key);
   const double* value =
       found == estimates.extras.end() ? nullptr : std::get_if<double>(&found->value);
   return value != nullptr ? *value : kUndefined;
-}
-
-/// What exp(coefficient) is, in the main formula.
-std::string ratio_name(const ModelState& model) {
-  const std::string& link = model.family->link().name();
-  const Support::Type type = model.family->traits().support.type;
-  if (link == "logit") return "Odds ratio";
-  if (link == "cloglog" && type == Support::Type::proportion) return "Hazard ratio";
-  if (link == "log" && type == Support::Type::count) return "Rate ratio";
-  if (link == "log" && type == Support::Type::proportion) return "Risk ratio";
-  if (model.design.layout().response.form == ResponseLayout::Form::survival) return "Time ratio";
-  const bool logged = link == "identity" && model.design.layout().response.name.starts_with("log(");
-  if (link == "log" || logged) return "Ratio";
-  refuse(
-      "With the {} link, exp(estimate) is not a ratio of anything. Leave out --exponentiate, or "
-      "use the log or logit link.",
-      link);
-}
-
-template <class Cell>
-auto cells_of(const std::vector<Coefficient>& coefficients, Cell cell) {
-  std::vector<std::decay_t<std::invoke_result_t<Cell, const Coefficient&>>> cells;
-  cells.reserve(coefficients.size());
-  for (const Coefficient& coefficient : coefficients)
-    cells.push_back(std::invoke(cell, coefficient));
-  return cells;
 }
 
 ResultTable coefficient_table(std::string key, std::string title,
@@ -81,52 +45,29 @@ void add_ratios(const std::vector<Coefficient>& rows, std::string name, double l
   table.columns.push_back({"ratio", std::move(name), cells_of(rows, [](const Coefficient& row) {
                              return std::exp(row.estimate);
                            })});
-  table.columns.push_back(
-      {"ratio_lower", fmt::format("Lower {:g}%", 100 * level), limit(-multiple)});
-  table.columns.push_back(
-      {"ratio_upper", fmt::format("Upper {:g}%", 100 * level), limit(multiple)});
+  table.columns.push_back({"ratio_lower", limit_labels(level).first, limit(-multiple)});
+  table.columns.push_back({"ratio_upper", limit_labels(level).second, limit(multiple)});
 }
 
 std::vector<ResultTable> tables(const ModelState& model, const SummaryOptions& options) {
   const Estimates& fit = model.estimates;
   const Family::Traits& traits = model.family->traits();
-  const bool exact = model.is_linear() || traits.normal_errors;
-  const double multiple = interval_multiple(
-      options.level, exact ? model.test_df() : std::numeric_limits<double>::infinity());
+  const double multiple = interval_multiple(options.level, model.interval_df());
   std::vector<ResultTable> all;
-  const auto add = [&](std::string key, std::string title, const std::vector<Coefficient>& rows,
-                       const std::string& ratio) {
-    all.push_back(coefficient_table(std::move(key), std::move(title), rows, model.test_df()));
-    if (options.exponentiate && !ratio.empty())
-      add_ratios(rows, ratio, options.level, multiple, all.back());
+  const auto add = [&](std::string key, Role role, const std::vector<Coefficient>& rows) {
+    all.push_back(coefficient_table(std::move(key), title_of(model, role), rows, model.test_df()));
+    if (options.exponentiate && role != Role::threshold)
+      add_ratios(rows, ratio_name(model, role), options.level, multiple, all.back());
   };
-  const auto label_of = [&](Predictor::Role role) {
-    return std::ranges::find(traits.predictors, role, &Predictor::role)->label;
-  };
-
-  const bool by_class = traits.support.type == Support::Type::classes && !traits.ordered;
-  const Layout& layout = model.design.layout();
-  std::string title;
-  if (by_class) title = "Log-odds against " + layout.levels[layout.response.first][0];
-  if (traits.ordered) title = "Towards higher classes";
-  if (layout.predictors.size() > 1) {
-    title = traits.support.type == Support::Type::count ? "Counts" : "Main formula";
-    if (!model.spec.hurdle.empty()) title = "Responses above zero";
-  }
-  add("coefficients", title, fit.coefficients, options.exponentiate ? ratio_name(model) : "");
-  if (by_class) {
+  add("coefficients", Role::main, fit.coefficients);
+  if (traits.support.type == Support::Type::classes && !traits.ordered) {
     all[0].columns.insert(all[0].columns.begin(),
                           {"level", "Class", cells_of(fit.coefficients, &Coefficient::level)});
   }
-  if (traits.has(Predictor::Role::dispersion)) {
-    add("dispersion_coefficients", "Dispersion: " + label_of(Predictor::Role::dispersion),
-        fit.dispersion_coefficients, "Ratio");
-  }
-  if (traits.has(Predictor::Role::zero)) {
-    add("zero_coefficients", "Zeros: " + label_of(Predictor::Role::zero), fit.zero_coefficients,
-        "Odds ratio");
-  }
-  if (traits.ordered) add("thresholds", "Thresholds", fit.thresholds, "");
+  if (traits.has(Role::dispersion))
+    add("dispersion_coefficients", Role::dispersion, fit.dispersion_coefficients);
+  if (traits.has(Role::zero)) add("zero_coefficients", Role::zero, fit.zero_coefficients);
+  if (traits.ordered) add("thresholds", Role::threshold, fit.thresholds);
   return all;
 }
 
@@ -135,26 +76,6 @@ std::string method(const ModelState& model) {
   if (model.spec.firth) return "Firth";
   if (!model.family->traits().normal_errors) return "";
   return model.spec.ml ? "ML" : "REML";
-}
-
-std::vector<Line> heading(const ModelState& model) {
-  const Spec& spec = model.spec;
-  std::vector<Line> lines{{"Formula", spec.formula},
-                          {"Family", fmt::format("{}, {} link", model.family->traits().name,
-                                                 model.family->link().name())}};
-  if (!model.success.empty()) {
-    lines.push_back(
-        {"Success", fmt::format("{} is {}", model.design.layout().response.name, model.success)});
-  }
-  for (const auto& [label, text] :
-       {Line{"Zero-inflated", spec.zero_inflated}, Line{"Hurdle", spec.hurdle},
-        Line{"Dispersion", spec.dispersion}, Line{"Method", method(model)},
-        Line{"Weights", spec.weights}, Line{"Frequencies", spec.freq}, Line{"Offset", spec.offset},
-        Line{"Exposure", spec.exposure}, Line{"Where", spec.where}}) {
-    if (!text.empty()) lines.push_back({label, text});
-  }
-  lines.push_back({"Observations", fmt::format("{:.0f}", model.estimates.nobs)});
-  return lines;
 }
 
 /// What a family's plain parameter means, where its name doesn't say.
@@ -197,7 +118,7 @@ std::vector<Line> footing(const ModelState& model) {
         {"Power", brief(model.power) + (model.spec.power ? " (given)" : " (estimated)")});
   }
   for (const Predictor& predictor : traits.predictors) {
-    if (predictor.role != Predictor::Role::constant) continue;
+    if (predictor.role != Role::constant) continue;
     std::string label = predictor.key;
     label[0] = static_cast<char>(std::toupper(label[0]));
     const double error = extra(fit, predictor.key + "_std_error");
@@ -214,29 +135,115 @@ std::vector<Line> footing(const ModelState& model) {
 
 }  // namespace
 
+std::pair<std::string, std::string> limit_labels(double level) {
+  return {fmt::format("Lower {:g}%", 100 * level), fmt::format("Upper {:g}%", 100 * level)};
+}
+
+std::string brief(double value, int digits) {
+  if (std::isnan(value)) return "NA";
+  if (std::isinf(value)) return value > 0 ? "Inf" : "-Inf";
+  const double size = std::abs(value);
+  if (size >= 1000 && size < 1e12) return fmt::format("{:.1f}", value);
+  return fmt::format("{:.{}g}", value, digits);
+}
+
+NamedValue whole_number(std::string key, double value) {
+  if (std::isnan(value)) return {std::move(key), value};
+  return {std::move(key), static_cast<std::int64_t>(std::llround(value))};
+}
+
+NamedValue seed_value(std::uint64_t seed) {
+  if (!std::in_range<std::int64_t>(seed))
+    refuse("The seed {} is too large. Give one below 2^63.", seed);
+  return {"seed", static_cast<std::int64_t>(seed)};
+}
+
+std::vector<Line> heading_of(const ModelState& model) {
+  const Spec& spec = model.spec;
+  std::vector<Line> lines{{"Formula", spec.formula},
+                          {"Family", fmt::format("{}, {} link", model.family->traits().name,
+                                                 model.family->link().name())}};
+  if (!model.success.empty()) {
+    lines.push_back(
+        {"Success", fmt::format("{} is {}", model.design.layout().response.name, model.success)});
+  }
+  for (const auto& [label, text] :
+       {Line{"Zero-inflated", spec.zero_inflated}, Line{"Hurdle", spec.hurdle},
+        Line{"Dispersion", spec.dispersion}, Line{"Method", method(model)},
+        Line{"Weights", spec.weights}, Line{"Frequencies", spec.freq}, Line{"Offset", spec.offset},
+        Line{"Exposure", spec.exposure}, Line{"Where", spec.where}}) {
+    if (!text.empty()) lines.push_back({label, text});
+  }
+  if (!spec.cluster.empty()) {
+    lines.push_back({"Std. errors", fmt::format("robust, for {} clusters of {}",
+                                                extra(model.estimates, "clusters"), spec.cluster)});
+  } else if (is_robust(spec)) {
+    lines.push_back({"Std. errors", fmt::format("robust ({})", spec.vcov)});
+  }
+  lines.push_back({"Observations", fmt::format("{:.0f}", model.estimates.nobs)});
+  return lines;
+}
+
+std::string title_of(const ModelState& model, Role role) {
+  const Family::Traits& traits = model.family->traits();
+  const Layout& layout = model.design.layout();
+  if (role == Role::threshold) return "Thresholds";
+  if (role == Role::constant) return "Other parameters";
+  if (role != Role::main) {
+    return (role == Role::zero ? "Zeros: " : "Dispersion: ") +
+           std::ranges::find(traits.predictors, role, &Predictor::role)->label;
+  }
+  if (traits.ordered) return "Towards higher classes";
+  if (traits.support.type == Support::Type::classes)
+    return "Log-odds against " + layout.levels[layout.response.first][0];
+  if (layout.predictors.size() == 1) return "";
+  if (!model.spec.hurdle.empty()) return "Responses above zero";
+  return traits.support.type == Support::Type::count ? "Counts" : "Main formula";
+}
+
+std::string ratio_name(const ModelState& model, Role role) {
+  if (role == Role::zero) return "Odds ratio";
+  if (role != Role::main) return role == Role::dispersion ? "Ratio" : "";
+  const std::string& link = model.family->link().name();
+  const Support::Type type = model.family->traits().support.type;
+  if (link == "logit") return "Odds ratio";
+  if (link == "cloglog" && type == Support::Type::proportion) return "Hazard ratio";
+  if (link == "log" && type == Support::Type::count) return "Rate ratio";
+  if (link == "log" && type == Support::Type::proportion) return "Risk ratio";
+  if (model.design.layout().response.form == ResponseLayout::Form::survival) return "Time ratio";
+  const bool logged = link == "identity" && model.design.layout().response.name.starts_with("log(");
+  if (link == "log" || logged) return "Ratio";
+  refuse(
+      "With the {} link, exp(estimate) is not a ratio of anything. Leave out --exponentiate, or "
+      "use the log or logit link.",
+      link);
+}
+
 Result Model::summary(const SummaryOptions& options) const {
   const ModelState& model = *state_;
   const Estimates& fit = model.estimates;
-  Result result{.heading = heading(model),
+  Result result{.heading = heading_of(model),
                 .tables = tables(model, options),
                 .footing = footing(model),
                 .notes = fit.notes};
   result.values = {{"formula", model.spec.formula},
                    {"family", model.family->traits().name},
                    {"link", model.family->link().name()},
-                   count("nobs", fit.nobs),
-                   count("iterations", fit.iterations),
+                   whole_number("nobs", fit.nobs),
+                   whole_number("iterations", fit.iterations),
                    {"deviance", fit.deviance},
                    {"null_deviance", fit.null_deviance},
-                   count("df_residual", fit.df_residual),
-                   count("df_null", fit.df_null),
+                   whole_number("df_residual", fit.df_residual),
+                   whole_number("df_null", fit.df_null),
                    {"log_lik", fit.log_lik},
                    {"aic", fit.aic},
                    {"bic", fit.bic},
                    {"dispersion", fit.dispersion}};
   if (!model.success.empty()) result.values.push_back({"success", model.success});
+  if (!model.spec.vcov.empty()) result.values.push_back({"vcov", model.spec.vcov});
+  if (!model.spec.cluster.empty()) result.values.push_back({"cluster", model.spec.cluster});
   if (!method(model).empty()) result.values.push_back({"method", method(model)});
-  if (model.family->traits().has(Predictor::Role::zero)) {
+  if (model.family->traits().has(Role::zero)) {
     result.values.push_back(
         {"zero_event", model.spec.hurdle.empty() ? "extra zero" : "above zero"});
   }

@@ -57,7 +57,7 @@ Readout::Readout(const Shape& shape, const Basis& basis)
     plain_position_[basis.columns[blend.position]] = -1;
 }
 
-SparseVector Readout::of(const SparseVector& model) const {
+SparseVector Readout::scaled(const SparseVector& model) const {
   SparseVector scaled;
   for (const auto [column, weight] : model) {
     scaled.push_back({column, weight * basis_.scale[column]});
@@ -69,6 +69,11 @@ SparseVector Readout::of(const SparseVector& model) const {
       if (shift != 0) scaled.push_back({other, -weight * shift});
     }
   }
+  if (model.size() > 1) consolidate(scaled);
+  return scaled;
+}
+
+SparseVector Readout::of_scaled(const SparseVector& scaled) const {
   SparseVector solver;
   solver.reserve(scaled.size() + basis_.blends.size());
   for (const auto [column, weight] : scaled) {
@@ -95,6 +100,12 @@ SparseVector to_sparse(const Vector& dense) {
     if (dense[i] != 0) sparse.push_back({i, dense[i]});
   }
   return sparse;
+}
+
+double dot(const SparseVector& sparse, const Vector& dense) {
+  double sum = 0;
+  for (const auto [index, value] : sparse) sum += value * dense[index];
+  return sum;
 }
 
 SparseVector generic_sum(const std::vector<SparseVector>& directions) {

@@ -5,8 +5,7 @@
 //   model   one for each model column x, as the user reads them;
 //   scaled  one for each column z = (x - centre) * scale;
 //   solver  one for each *position* of a basis. A position is a scaled column, or a blend of
-//   several
-//           that stands in for a nearly collinear one. Aliased columns have no position.
+//           several that stands in for a nearly collinear one. Aliased columns have no position.
 //
 // The pass forms each position's column before any product, so cross-products lose no digits to a
 // large mean or to collinearity.
@@ -50,12 +49,23 @@ struct Basis {
 
 using BasisPtr = std::shared_ptr<const Basis>;
 
+/// Coefficients in solver coordinates, with the basis that gives them meaning.
+struct Point {
+  BasisPtr basis;
+  Vector coefficients;
+};
+
 /// Model coefficients as linear functions of the solver's.
 class Readout {
  public:
   Readout(const Shape& shape, const Basis& basis);
   /// The weights that give the sum of `value` times the coefficient of model column `index`.
-  [[nodiscard]] SparseVector of(const SparseVector& model) const;
+  [[nodiscard]] SparseVector of(const SparseVector& model) const {
+    return of_scaled(scaled(model));
+  }
+  /// The two halves of that: to weights of the scaled coefficients, and from those.
+  [[nodiscard]] SparseVector scaled(const SparseVector& model) const;
+  [[nodiscard]] SparseVector of_scaled(const SparseVector& scaled) const;
 
  private:
   const Shape& shape_;
@@ -65,6 +75,7 @@ class Readout {
 
 Vector to_dense(const SparseVector& sparse, Index size);
 SparseVector to_sparse(const Vector& dense);
+double dot(const SparseVector& sparse, const Vector& dense);
 /// A sum of the directions with weights that are in no special ratio: what it doesn't move, none of
 /// them moves.
 SparseVector generic_sum(const std::vector<SparseVector>& directions);

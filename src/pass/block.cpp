@@ -80,6 +80,13 @@ const std::int32_t* Block::level_map(int factor) const {
 }
 
 const double* Block::number(int index, double* buffer) {
+  if (index < 0) {
+    const Scores& scores = plan_.shape.layout->scores[-1 - index];
+    read_levels(frame_->factors[scores.factor].codes, level_map(scores.factor), rows_, codes_);
+    for (std::size_t i = 0; i < rows_.count; ++i) buffer[i] = scores.of_level[codes_[i]];
+    pad(buffer);
+    return buffer;
+  }
   constexpr int kAhead = 2;  // columns are mostly read in their order
   if (rows_.picks != nullptr && index + kAhead < std::ssize(frame_->numbers)) {
     prefetch(frame_->numbers[index + kAhead], rows_);

@@ -38,6 +38,8 @@ class Block {
   void load_columns();
   /// The product of some of the frame's numbers, in `buffer` unless it can be viewed.
   const double* product(const std::vector<int>& numbers, double* buffer);
+  /// Each row's combination of the factors' levels, the first varying fastest.
+  void read_cells(const std::vector<int>& factors, std::int32_t* cells);
 
   /// Sets `sum` to predictor k's offsets.
   void set_to_offsets(std::size_t k, double* sum);
@@ -48,6 +50,21 @@ class Block {
   /// Appends row i of predictor k's scaled columns, times `factor`. The plan has no blends.
   void append_row(std::size_t k, std::size_t i, double factor, SparseVector& scaled) const;
 
+  /// Shows the position and the value of each column of predictor k that row i may have.
+  template <class Visit>
+  void for_each_position(std::size_t k, std::size_t i, Visit visit) const {
+    const Plan::Part& planned = plan_.parts[k];
+    for (std::size_t j = 0; j < planned.dense_used; ++j) {
+      const auto [values, centre, scale] = parts_[k].dense[j];
+      visit(planned.dense[j].position, (values[i] - centre) * scale);
+    }
+    for (std::size_t g = 0; g < planned.sparse_used; ++g) {
+      const auto [cells, values] = parts_[k].sparse[g];
+      const int position = planned.sparse[g].position_of_cell[cells[i]];
+      if (position >= 0) visit(position, values != nullptr ? values[i] : 1);
+    }
+  }
+
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] std::size_t rows() const { return rows_.count; }
   [[nodiscard]] std::size_t padded() const { return padded_; }
@@ -57,6 +74,12 @@ class Block {
   /// The response of the padded rows from `first`, at most `kFamilyRows` of them.
   [[nodiscard]] Responses responses(std::size_t first) const;
   [[nodiscard]] const Responses& responses() const { return responses_; }
+  [[nodiscard]] double freq(std::size_t i) const {
+    return responses_.freq != nullptr ? responses_.freq[i] : 1;
+  }
+  [[nodiscard]] double weight(std::size_t i) const {
+    return responses_.weight != nullptr ? responses_.weight[i] : 1;
+  }
   /// Where the next block's values lie, for the columns that are viewed in place.
   [[nodiscard]] std::span<const double* const> upcoming() const { return upcoming_; }
 
@@ -72,7 +95,6 @@ class Block {
 
   [[nodiscard]] const std::int32_t* level_map(int factor) const;
   const double* number(int index, double* buffer);
-  void read_cells(const std::vector<int>& factors, std::int32_t* cells);
   const double* read_indicator(const Plan::Dense& column, double* buffer);
   template <class T>
   void pad(T* values) const;

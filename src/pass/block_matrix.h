@@ -40,6 +40,27 @@ struct BlockMatrix {
   double& at(Index i, Index j) { return element(*this, i, j); }
   [[nodiscard]] const double& at(Index i, Index j) const { return element(*this, i, j); }
 
+  /// A whole matrix, with no diagonal block.
+  static BlockMatrix of(Matrix whole) {
+    const Index size = whole.rows();
+    return {Vector(), Matrix(size, 0), std::move(whole)};
+  }
+  [[nodiscard]] Matrix whole() const {
+    Matrix lower = Matrix::Zero(size(), size());
+    lower.diagonal().head(diagonal.size()) = diagonal;
+    lower.bottomLeftCorner(cross.rows(), cross.cols()) = cross;
+    lower.bottomRightCorner(dense.rows(), dense.rows()) = dense;
+    return lower.selfadjointView<Eigen::Lower>();
+  }
+  [[nodiscard]] Vector times(const Vector& v) const {
+    const auto head = v.head(diagonal.size());
+    const auto tail = v.tail(dense.rows());
+    Vector product(size());
+    product << diagonal.cwiseProduct(head) + (cross.transpose() * tail),
+        (cross * head) + (dense.selfadjointView<Eigen::Lower>() * tail);
+    return product;
+  }
+
   /// v'Mv, taking the leading block as diagonal.
   [[nodiscard]] double quadratic_form(const SparseVector& v) const {
     double sum = 0;

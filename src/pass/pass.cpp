@@ -41,15 +41,25 @@ void merge(Taylor& total, const Taylor& part) {
   total = {total.value + part.value, total.slope + part.slope, total.bend + part.bend};
 }
 
-/// A sum over rows, so that it doesn't depend on how they are batched.
+/// A sum over rows, so that it doesn't depend on how they are batched. A weight, frequency or event
+/// of 1 adds nothing, and so is the same as none.
 std::uint64_t fingerprint(const Block& block) {
   constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
-  const double* y = block.responses().y;
-  std::uint64_t sum = 0;
-  for (std::size_t i = 0; i < block.rows(); ++i) {
+  const auto of = [&](double value, std::size_t i) {
     const std::uint64_t bits =
-        std::bit_cast<std::uint64_t>(y[i]) + ((block.source_row(i) + 1) * kOdd);
-    sum += (bits >> 32) * (bits & 0xffffffff) + bits;
+        std::bit_cast<std::uint64_t>(value) + ((block.source_row(i) + 1) * kOdd);
+    return ((bits >> 32) * (bits & 0xffffffff)) + bits;
+  };
+  const Responses& rows = block.responses();
+  std::uint64_t sum = 0;
+  for (std::size_t i = 0; i < block.rows(); ++i) sum += of(rows.y[i], i);
+  const bool censors = block.plan().shape.layout->response.form == ResponseLayout::Form::survival;
+  std::uint64_t multiple = 1;
+  for (const double* values : {rows.weight, rows.freq, censors ? rows.second : nullptr}) {
+    multiple *= kOdd;
+    for (std::size_t i = 0; values != nullptr && i < block.rows(); ++i) {
+      if (values[i] != 1) sum += multiple * of(values[i], i);
+    }
   }
   return sum;
 }
@@ -158,10 +168,9 @@ void Pass::each_block(const BasisPtr& basis, const Vector& coefficients, const S
   reduce<bool>({}, add, [](bool, bool) {});
 }
 
-Sums Pass::products(const Request& request) {
+template <class Write>
+Sums Pass::products(const Request& request, bool with_response, Write write_terms) {
   const Products products(*plan_, request.ask);
-  std::optional<MarginSorter> sorter;
-  if (request.terms == Terms::pinned) sorter.emplace(*plan_, family_, *request.drift);
   plan_->arrange_solver(request.coefficients, coefficients_);
   const bool with_pearson =
       request.curvature == Curvature::reported && request.terms == Terms::likelihood;
@@ -173,18 +182,32 @@ Sums Pass::products(const Request& request) {
       request.sample, task_rows, slots_, [&](Store& slot) { slot.zeroed(products.size()); },
       [&](Block& block, Store& slot) {
         block.load_columns();
-        block.load_response();
+        if (with_response) block.load_response();
         products.predict(block, coefficients_, slot.values.get());
-        if (sorter) {
-          sorter->write_pinned_terms(block);
-        } else {
-          block.move_to_limit(family_);
-          write_row_terms(family_, request, block);
-        }
+        write_terms(block);
         products.add(block, with_pearson, slot.values.get());
       },
       [&](Store& slot) { products.merge(slot.values.get(), total); });
   return products.sort(total);
+}
+
+Sums Pass::products(const Request& request) {
+  if (request.terms == Terms::pinned) {
+    const MarginSorter sorter(*plan_, family_, *request.drift);
+    return products(request, true, [&](Block& block) { sorter.write_pinned_terms(block); });
+  }
+  return products(request, true, [&](Block& block) {
+    block.move_to_limit(family_);
+    write_row_terms(family_, request, block);
+  });
+}
+
+Sums Pass::add_up(const Request& request, const std::function<void(Block&)>& write_terms) {
+  prepare(request.basis, false);
+  return products(request, false, [&](Block& block) {
+    block.move_to_limit(family_);
+    write_terms(block);
+  });
 }
 
 ResponseSummary Pass::response() {

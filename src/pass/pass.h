@@ -21,11 +21,20 @@ class Pass final : public Evaluator {
 
   Sums evaluate(const Request& request) override;
 
+  /// The same sums for row terms of the caller's own, which `write_terms` puts in each block once
+  /// its predictors are set. The response is not loaded.
+  Sums add_up(const Request& request, const std::function<void(Block&)>& write_terms);
+
   /// For results by row: shows each block with its columns loaded and its predictors at the given
   /// coefficients, from several threads at once. `extra` is one more direction, in scaled
   /// coordinates, and `use` also gets its combination for each predictor.
   void each_block(const BasisPtr& basis, const Vector& coefficients, const SparseVector& extra,
                   const std::function<void(Block&, const std::vector<Combination>&)>& use);
+  /// A point without a basis loads no columns.
+  void each_block(const Point& point, const std::function<void(Block&)>& use) {
+    each_block(point.basis ? point.basis : std::make_shared<Basis>(), point.coefficients, {},
+               [&](Block& block, const auto&) { use(block); });
+  }
 
  private:
   /// Runs `add(block, slot)` over the sample's blocks. Around each task's blocks come
@@ -39,6 +48,8 @@ class Pass final : public Evaluator {
 
   void prepare(const BasisPtr& basis, bool with_silent);
   Sums products(const Request& request);
+  template <class Write>
+  Sums products(const Request& request, bool with_response, Write write_terms);
   ResponseSummary response();
   Taylor constant(double log_dispersion);
   std::vector<std::vector<double>> numbers(Sample sample);

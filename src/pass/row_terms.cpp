@@ -120,6 +120,11 @@ void clear_row_terms(Block& block) {
   }
 }
 
+void write_scores(const Family& family, Block& block) {
+  block.load_response();
+  likelihood_terms(family, Curvature::reported, block);
+}
+
 void write_row_terms(const Family& family, const Request& request, Block& block) {
   if (request.terms == Terms::likelihood) {
     likelihood_terms(family, request.curvature, block);

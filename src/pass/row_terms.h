@@ -9,6 +9,9 @@ namespace linkfit {
 /// `pinned`.
 void write_row_terms(const Family& family, const Request& request, Block& block);
 
+/// Loads the response, and writes the likelihood's terms with the information to report.
+void write_scores(const Family& family, Block& block);
+
 /// Sets all the block's row terms to zero.
 void clear_row_terms(Block& block);
 

@@ -46,4 +46,32 @@ void row_variances(const Block& block, const BlockMatrix& covariance, Predictors
   }
 }
 
+Vector row_leverages(const Block& block, const Family& family, const BlockMatrix& covariance) {
+  const auto rows = static_cast<Index>(block.rows());
+  const auto mains = static_cast<std::size_t>(
+      std::ranges::count(family.traits().predictors, Predictor::Role::main, &Predictor::role));
+  // With W = LL', the trace is a sum of variances. An observed information may curve the wrong way,
+  // and then counts as none.
+  std::vector<Eigen::ArrayXXd> lower;
+  Vector leverages = Vector::Zero(rows);
+  Vector variances(rows);
+  for (std::size_t l = 0; l < mains; ++l) {
+    Eigen::ArrayXXd column = Eigen::ArrayXXd::Zero(rows, static_cast<Index>(family.size()));
+    for (std::size_t k = l; k < mains; ++k) {
+      auto entry = column.col(static_cast<Index>(k));
+      entry = Eigen::ArrayXd::Map(block.terms().information(k, l), rows);
+      for (const Eigen::ArrayXXd& earlier : lower)
+        entry -= earlier.col(static_cast<Index>(k)) * earlier.col(static_cast<Index>(l));
+    }
+    const auto pivot = column.col(static_cast<Index>(l));
+    const Eigen::ArrayXd scale = (pivot > 0).select(pivot.rsqrt(), 0);
+    column.colwise() *= scale;
+    row_variances(block, covariance, {column.data(), block.rows()}, variances.data());
+    leverages += variances;
+    lower.push_back(std::move(column));
+  }
+  for (Index i = 0; i < rows; ++i) leverages[i] /= block.freq(i);
+  return leverages;
+}
+
 }  // namespace linkfit

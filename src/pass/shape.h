@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -45,5 +46,12 @@ struct Shape {
   /// The group whose block of the information is kept as a diagonal, or -1.
   int diagonal_group = -1;
 };
+
+/// The columns that add up to the part's constant are all in use, so centring changes no model.
+inline bool has_constant(const Shape::Part& part, const std::vector<bool>& in_use) {
+  const auto first = in_use.begin() + part.first;
+  const int columns = part.layout->constant_columns;
+  return columns > 0 && std::count(first, first + columns, true) == columns;
+}
 
 }  // namespace linkfit

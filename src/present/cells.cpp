@@ -1,6 +1,7 @@
 #include "present/cells.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -73,6 +74,10 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string sum_of(const std::vector<std::string>& terms) {
+  return terms.empty() ? "1" : fmt::to_string(fmt::join(terms, " + "));
+}
+
 std::size_t display_width(std::string_view text) {
   // fmt pads by display width, so the padding that it adds gives the width away.
   const std::size_t field = 2 * text.size();
@@ -89,7 +94,8 @@ std::string Cells::label() const {
 }
 
 std::string Cells::operator[](std::size_t row) const {
-  if (!numeric()) return printable(std::get<std::vector<std::string>>(column_->cells)[row]);
+  if (const auto* texts = std::get_if<1>(&column_->cells)) return printable((*texts)[row]);
+  if (const auto* lists = std::get_if<2>(&column_->cells)) return printable(sum_of((*lists)[row]));
   const double value = (*numbers_)[row];
   if (std::isnan(value)) return "NA";
   if (std::isinf(value)) return value > 0 ? "Inf" : "-Inf";

@@ -14,6 +14,9 @@ namespace linkfit::present {
 /// The text on one line, with control characters spelt out so that none reaches a terminal.
 std::string printable(std::string_view text);
 
+/// Terms as the right-hand side of a formula.
+std::string sum_of(const std::vector<std::string>& terms);
+
 /// How many columns of a terminal the text fills.
 std::size_t display_width(std::string_view text);
 

@@ -1,6 +1,9 @@
+#include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <span>
 
+#include "present/cells.h"
 #include "present/formats.h"
 
 namespace linkfit::present {
@@ -30,6 +33,8 @@ void put(Output& out, std::string_view text) {
   out << "\"";
 }
 
+void put(Output& out, const std::vector<std::string>& terms) { put(out, sum_of(terms)); }
+
 void put(Output& out, double value) {
   if (std::isnan(value)) {
     out << "NA";
@@ -47,7 +52,7 @@ struct Sheet {
   std::vector<std::vector<const ResultColumn*>> columns;
 };
 
-Sheet lay_out(const std::vector<ResultTable>& tables) {
+Sheet lay_out(std::span<const ResultTable> tables) {
   Sheet sheet;
   for (const ResultTable& table : tables) {
     auto& placed = sheet.columns.emplace_back(sheet.keys.size(), nullptr);
@@ -70,9 +75,12 @@ Sheet lay_out(const std::vector<ResultTable>& tables) {
 }  // namespace
 
 void write_csv(Output& out, const Result& result) {
-  const Sheet sheet = lay_out(result.tables);
+  std::span tables(result.tables);
+  if (const auto bulk = std::ranges::find_if(tables, &ResultTable::bulk); bulk != tables.end())
+    tables = {bulk, 1};
+  const Sheet sheet = lay_out(tables);
   if (sheet.keys.empty()) return;
-  const bool several = result.tables.size() > 1;
+  const bool several = tables.size() > 1;
   const auto put_line = [&](std::string_view table, const auto& put_cell) {
     if (several) put(out, table);
     for (std::size_t j = 0; j < sheet.keys.size(); ++j) {
@@ -82,10 +90,10 @@ void write_csv(Output& out, const Result& result) {
     out << "\n";
   };
   put_line("table", [&](std::size_t j) { put(out, sheet.keys[j]); });
-  for (std::size_t t = 0; t < result.tables.size(); ++t) {
-    const std::size_t rows = row_count(result.tables[t]);
+  for (std::size_t t = 0; t < tables.size(); ++t) {
+    const std::size_t rows = row_count(tables[t]);
     for (std::size_t row = 0; row < rows; ++row) {
-      put_line(result.tables[t].key, [&](std::size_t j) {
+      put_line(tables[t].key, [&](std::size_t j) {
         if (const ResultColumn* column = sheet.columns[t][j]) {
           std::visit([&](const auto& cells) { put(out, cells[row]); }, column->cells);
         }

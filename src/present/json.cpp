@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <utility>
 
 #include "present/formats.h"
 
@@ -27,6 +29,13 @@ void put(Output& out, double value) {
   }
 }
 
+void put(Output& out, const std::vector<std::string>& texts) {
+  out << '[';
+  for (const std::string& text : texts)
+    out << (&text == texts.data() ? "" : ", ") << json_string(text);
+  out << ']';
+}
+
 template <class PutMembers>
 void put_objects(Output& out, const std::string& key, std::size_t count, PutMembers put_members) {
   out << "  " << json_string(key) << ": [";
@@ -38,13 +47,13 @@ void put_objects(Output& out, const std::string& key, std::size_t count, PutMemb
   out << (count == 0 ? "]" : "\n  ]");
 }
 
-void put_table(Output& out, const ResultTable& table) {
+void put_table(Output& out, const std::string& key, const ResultTable& table) {
   std::vector<std::string> leads;
   leads.reserve(table.columns.size());
   for (const ResultColumn& column : table.columns) {
     leads.push_back((leads.empty() ? "" : ", ") + json_string(column.key) + ": ");
   }
-  put_objects(out, table.key, row_count(table), [&](std::size_t row) {
+  put_objects(out, key, row_count(table), [&](std::size_t row) {
     for (std::size_t j = 0; j < leads.size(); ++j) {
       out << leads[j];
       std::visit([&](const auto& cells) { put(out, cells[row]); }, table.columns[j].cells);
@@ -52,19 +61,40 @@ void put_table(Output& out, const ResultTable& table) {
   });
 }
 
+/// The object that a key belongs to, with its dot; empty for the result itself.
+std::string object_of(const std::string& key) { return key.substr(0, key.find('.') + 1); }
+
+/// Returns whether the object has any member.
+bool put_members(Output& out, const Result& result, const std::string& object) {
+  bool any = false;
+  for (const NamedValue& named : result.values) {
+    if (object_of(named.key) != object) continue;
+    out << (std::exchange(any, true) ? ",\n  " : "  ")
+        << json_string(named.key.substr(object.size())) << ": ";
+    std::visit([&](const auto& value) { put(out, value); }, named.value);
+  }
+  for (const ResultTable& table : result.tables) {
+    if (object_of(table.key) != object) continue;
+    out << (std::exchange(any, true) ? ",\n" : "");
+    put_table(out, table.key.substr(object.size()), table);
+  }
+  return any;
+}
+
 }  // namespace
 
 void write_json(Output& out, const Result& result) {
   out << "{\n";
-  for (const NamedValue& named : result.values) {
-    out << "  " << json_string(named.key) << ": ";
-    std::visit([&](const auto& value) { put(out, value); }, named.value);
-    out << ",\n";
+  std::set<std::string> objects;
+  for (const NamedValue& named : result.values) objects.insert(object_of(named.key));
+  for (const ResultTable& table : result.tables) objects.insert(object_of(table.key));
+  objects.erase("");
+  for (const std::string& object : objects) {
+    out << "  " << json_string(object.substr(0, object.size() - 1)) << ": {\n";
+    put_members(out, result, object);
+    out << "\n  },\n";
   }
-  for (const ResultTable& table : result.tables) {
-    put_table(out, table);
-    out << ",\n";
-  }
+  if (put_members(out, result, "")) out << ",\n";
   put_objects(out, "notes", result.notes.size(), [&](std::size_t i) {
     out << R"("code": )" << json_string(result.notes[i].code) << R"(, "message": )"
         << json_string(result.notes[i].message);

@@ -64,7 +64,7 @@ void put_lines(Output& out, const std::vector<Line>& lines) {
 }
 
 void put_table(Output& out, const ResultTable& table) {
-  if (table.columns.empty()) return;
+  if (table.columns.empty() || table.bulk) return;
   const std::vector<Cells> columns = cells_of(table);
   const auto put_row = [&](const auto& cell_of) {
     for (const Cells& cells : columns) {

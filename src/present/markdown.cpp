@@ -41,7 +41,7 @@ void put_lines(Output& out, const std::vector<Line>& lines) {
 }
 
 void put_table(Output& out, const ResultTable& table) {
-  if (table.columns.empty()) return;
+  if (table.columns.empty() || table.bulk) return;
   if (!table.title.empty()) {
     out.paragraph();
     out << "### " << escaped(printable(table.title)) << '\n';

@@ -80,7 +80,7 @@ Extent measure(const Cells& cells, std::size_t rows) {
 }
 
 void put_table(Output& out, const ResultTable& table) {
-  if (table.columns.empty()) return;
+  if (table.columns.empty() || table.bulk) return;
   const std::size_t rows = row_count(table);
   const std::vector<Cells> columns = cells_of(table);
   std::vector<Extent> extents;

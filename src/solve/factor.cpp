@@ -142,4 +142,14 @@ BlockMatrix Factor::inverse() const {
   return inverse;
 }
 
+Matrix Factor::whole_inverse() const {
+  const BlockMatrix blocks = inverse();
+  const Index leading = blocks.diagonal.size();
+  Matrix whole = blocks.whole();
+  if (leading == 0) return whole;
+  whole.topLeftCorner(leading, leading) = -parts_.cross.transpose() * blocks.cross;
+  whole.diagonal().head(leading) = blocks.diagonal;
+  return whole;
+}
+
 }  // namespace linkfit

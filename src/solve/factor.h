@@ -45,7 +45,9 @@ class Factor {
   [[nodiscard]] Vector residual_of(Index position) const;
   /// The inverse of L, with zero rows where a column was skipped.
   [[nodiscard]] Matrix inverse_triangle() const;
+  /// The inverse, less what joins two positions of the diagonal block.
   [[nodiscard]] BlockMatrix inverse() const;
+  [[nodiscard]] Matrix whole_inverse() const;
 
  private:
   bool accept(Index position, double& pivot, double diagonal, const Options& options);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -30,6 +31,13 @@ struct Maximum {
   int iterations = 0;
   std::optional<Separation> separation{};
   Edge edge = Edge::none;
+
+  [[nodiscard]] double rank() const {
+    return static_cast<double>(std::ranges::count(identified, true));
+  }
+  /// The sum of each `value` times the coefficient of model column `index`. It is infinite if
+  /// separation takes it there, and NaN if the data leave it open or a column is aliased.
+  [[nodiscard]] double estimate(const Readout& readout, const SparseVector& model);
 
   /// Multiplies the covariance by this, and keeps the factor in step.
   void inflate(double ratio);

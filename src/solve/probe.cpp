@@ -63,6 +63,10 @@ void Probe::refactor(const Problem& problem, Request& request) {
   }
 }
 
+double Probe::score_statistic() const {
+  return factor.indefinite() ? std::nan("") : sums.score.dot(factor.solve(sums.score));
+}
+
 bool Probe::drop_aliased(const Problem& problem) {
   aliases = null_space(problem, *point.basis);
   if (aliases.empty()) return false;

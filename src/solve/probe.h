@@ -11,6 +11,9 @@ namespace linkfit {
 /// users all that an ill-conditioned information calls for: dropping aliased columns, leaving
 /// single precision, and blending. Any of these changes the point's basis, never its predictors.
 struct Probe {
+  explicit Probe(Point at, std::vector<bool> in_use = {})
+      : point(std::move(at)), identified(std::move(in_use)) {}
+
   Point point;
   Sums sums{};
   Factor factor{};
@@ -29,6 +32,8 @@ struct Probe {
   void refactor(const Problem& problem, Request& request);
   /// Factors it as it is.
   void refactor_plainly();
+  /// score' information^-1 score; NaN if the information is indefinite.
+  [[nodiscard]] double score_statistic() const;
 
  private:
   bool drop_aliased(const Problem& problem);

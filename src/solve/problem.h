@@ -20,10 +20,4 @@ struct Problem {
   }
 };
 
-/// Coefficients, with the basis that gives them meaning.
-struct Point {
-  BasisPtr basis;
-  Vector coefficients;
-};
-
 }  // namespace linkfit

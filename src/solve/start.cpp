@@ -11,7 +11,7 @@ namespace linkfit {
 namespace {
 
 /// Centres and scales need only be about right: blends mend the rest.
-void glance(const Problem& problem, Basis& basis) {
+void glance(const Problem& problem, const std::vector<bool>& in_use, Basis& basis) {
   constexpr double kRows = 15;
   const Shape& shape = problem.shape;
   const Sample sample{1, static_cast<std::size_t>(std::max(problem.rows / kRows, 1.0))};
@@ -24,8 +24,7 @@ void glance(const Problem& problem, Basis& basis) {
     const Shape::Part& part = shape.predictors[shape.groups[group].predictor];
     const auto middle = values.begin() + (std::ssize(values) / 2);
     std::ranges::nth_element(values, middle);
-    const double centre =
-        columns.factors.empty() && part.layout->constant_columns > 0 ? *middle : 0;
+    const double centre = columns.factors.empty() && has_constant(part, in_use) ? *middle : 0;
     double spread = 0;
     for (const double value : values) spread = std::max(spread, std::abs(value - centre));
     if (spread == 0) spread = std::abs(centre);
@@ -155,10 +154,11 @@ bool begin_at_constant(const Problem& problem, const Newton::Goal& goal, const S
 bool begin_cold(const Problem& problem, const Newton::Goal& goal,
                 const std::shared_ptr<const Start>& start, Newton& newton) {
   constexpr int kMostRepairs = 200;
-  const bool at_guess = start->trust == 0 &&
-                        std::ranges::all_of(problem.shape.predictors, [](const Shape::Part& part) {
-                          return part.layout->constant_columns > 0 && part.layout->offsets.empty();
-                        });
+  const bool at_guess =
+      start->trust == 0 &&
+      std::ranges::all_of(problem.shape.predictors, [&](const Shape::Part& part) {
+        return has_constant(part, newton.probe().identified) && part.layout->offsets.empty();
+      });
   if (at_guess || problem.family.traits().quadratic)
     return begin_at_constant(problem, goal, *start, newton);
   const Ask ask = goal.provisional ? Ask::rough_information : Ask::information;
@@ -228,7 +228,7 @@ Point first_point(const Problem& problem, const Start& start, const std::vector<
   basis->use(shape, in_use);
   if (!std::ranges::all_of(basis->columns,
                            [&](int column) { return shape.is_indicator(column); })) {
-    glance(problem, *basis);
+    glance(problem, in_use, *basis);
   }
   Vector coefficients = Vector::Zero(basis->size());
   for (int position = 0; position < basis->size(); ++position) {
@@ -241,9 +241,7 @@ Point first_point(const Problem& problem, const Start& start, const std::vector<
 
 Newton begin_newton(const Problem& problem, const Newton::Goal& goal,
                     const std::shared_ptr<const Start>& start, const std::vector<bool>& in_use) {
-  Probe first;
-  first.point = first_point(problem, *start, in_use);
-  first.identified = in_use;
+  Probe first(first_point(problem, *start, in_use), in_use);
   if (const std::vector<Sample> samples = samples_for(problem, *first.point.basis);
       !samples.empty()) {
     Newton newton(problem.shape, first);

@@ -1,0 +1,125 @@
+#include "analysis/nesting.h"
+
+#include <algorithm>
+#include <set>
+
+#include "pass/row_terms.h"
+#include "solve/refit.h"
+
+namespace linkfit {
+namespace {
+
+using Role = Predictor::Role;
+
+/// A term by the names of its variables.
+struct Names {
+  std::set<std::string> numbers;
+  std::set<std::string> factors;
+};
+
+/// The terms of one part, with the intercept as a term of no variables. A part that the model lacks
+/// is a constant.
+std::vector<Names> terms_of(const ModelState& model, Role role) {
+  const std::vector<Predictor>& predictors = model.family->traits().predictors;
+  const auto found = std::ranges::find(predictors, role, &Predictor::role);
+  if (found == predictors.end()) return {{}};
+  const PredictorLayout* layout = model.shape.predictors[found - predictors.begin()].layout;
+  const Outline outline = model.design.outline();
+  std::vector<Names> all(layout->intercept ? 1 : 0);
+  for (const Outline::Term& term :
+       outline.terms[layout - model.design.layout().predictors.data()]) {
+    Names& names = all.emplace_back();
+    for (const int index : term.variables) {
+      const Outline::Variable& variable = outline.variables[index];
+      (variable.factor >= 0 ? names.factors : names.numbers).insert(variable.name);
+    }
+  }
+  return all;
+}
+
+/// A term with more factors spans the one without them.
+bool terms_nest(const ModelState& special, const ModelState& general, Role role) {
+  const std::vector<Names> wider = terms_of(general, role);
+  return std::ranges::all_of(terms_of(special, role), [&](const Names& term) {
+    return std::ranges::any_of(wider, [&](const Names& other) {
+      return other.numbers == term.numbers && std::ranges::includes(other.factors, term.factors);
+    });
+  });
+}
+
+Point without_limit(const Study& study) {
+  Point point = study.maximum().point;
+  if (point.basis->limit.empty()) return point;
+  point = widened(study.shape(), point, study.maximum().identified);
+  auto basis = std::make_shared<Basis>(*point.basis);
+  basis->limit.clear();
+  return {std::move(basis), std::move(point.coefficients)};
+}
+
+/// Whether least squares on the general model's columns reproduces the special one's first
+/// predictor, at coefficients that are in no special ratio.
+bool columns_nest(const Study& special, const Study& general) {
+  Point generic = without_limit(special);
+  Random random = random_stream(1, 0);
+  for (double& coefficient : generic.coefficients) coefficient = 1 + uniform(random);
+  std::vector<double> target(special.fitting().learnt.frames.kept().size());
+  special.fitting().view.pass.each_block(generic, [&](Block& block) {
+    for (std::size_t i = 0; i < block.rows(); ++i) target[block.source_row(i)] = block.eta()[0][i];
+  });
+
+  const auto write_terms = [&](Block& block) {
+    clear_row_terms(block);
+    const RowTerms terms = block.terms();
+    for (std::size_t i = 0; i < block.rows(); ++i) {
+      terms.score(0)[i] = target[block.source_row(i)] - block.eta()[0][i];
+      terms.value[i] = terms.score(0)[i] * terms.score(0)[i];
+      terms.information(0, 0)[i] = 1;
+    }
+  };
+  Request request{.basis = without_limit(general).basis};
+  request.coefficients = Vector::Zero(request.basis->size());
+  Pass& pass = general.fitting().view.pass;
+  const Sums first = pass.add_up(request, write_terms);
+  request.ask = Ask::value;
+  request.coefficients = Factor(first.information, {}).solve(first.score);
+  return pass.add_up(request, write_terms).value <= 1e-15 * first.value;
+}
+
+/// Extra zeros vanish at the edge of their range. With terms of their own, or with a dispersion's
+/// terms at such an edge, those terms then mean nothing, and no simple distribution holds.
+Nesting family_nesting(const ModelState& special, const ModelState& general) {
+  const auto is_constant = [&](Role role) { return terms_of(general, role).size() == 1; };
+  Nesting nesting = nesting_of(special.family->traits().name, general.family->traits().name);
+  const bool same = special.family->traits().name == general.family->traits().name;
+  if (!same && !(special.spec.dispersion.empty() &&
+                 (nesting == Nesting::inside || is_constant(Role::dispersion))))
+    return Nesting::none;
+  if (special.family->link().name() != general.family->link().name() ||
+      special.spec.hurdle.empty() != general.spec.hurdle.empty() ||
+      (general.spec.power && general.spec.power != special.spec.power)) {
+    return Nesting::none;
+  }
+  if (special.spec.zero_inflated.empty() != general.spec.zero_inflated.empty()) {
+    const bool adds_constant = special.spec.zero_inflated.empty() && is_constant(Role::zero);
+    if (nesting != Nesting::none) nesting = adds_constant ? Nesting::at_edge : Nesting::none;
+  }
+  return nesting;
+}
+
+}  // namespace
+
+Nesting nesting_of(const Candidate& special, const Candidate& general) {
+  const ModelState& small = *special.model;
+  const ModelState& large = *general.model;
+  const Nesting nesting = family_nesting(small, large);
+  if (nesting == Nesting::none || !terms_nest(small, large, Role::zero) ||
+      !terms_nest(small, large, Role::dispersion))
+    return Nesting::none;
+  const bool same_offsets =
+      std::ranges::is_permutation(small.design.outline().offsets, large.design.outline().offsets);
+  if (same_offsets && terms_nest(small, large, Role::main)) return nesting;
+  return special.study != nullptr && columns_nest(*special.study, *general.study) ? nesting
+                                                                                  : Nesting::none;
+}
+
+}  // namespace linkfit

@@ -1,0 +1,159 @@
+#include "analysis/settings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/errors.h"
+#include "model/rows.h"
+#include "model/summary.h"
+
+namespace linkfit {
+
+Column Input::column(std::vector<std::int32_t> settings, Batch& batch) const {
+  if (field.kind == Kind::number) {
+    const auto values = std::make_shared<std::vector<double>>(
+        cells_of(settings, [&](std::int32_t i) { return numbers[i]; }));
+    batch.owners.push_back(values);
+    return {Storage::float64, values->data()};
+  }
+  if (field.kind == Kind::logical) {
+    for (std::int32_t& code : settings) code = labels[code] == "TRUE" ? 1 : 0;
+  }
+  const auto codes = std::make_shared<std::vector<std::int32_t>>(std::move(settings));
+  batch.owners.push_back(codes);
+  return {.storage = Storage::int32,
+          .values = codes->data(),
+          .labels = field.kind == Kind::text ? std::make_shared<const Labels>(labels) : nullptr};
+}
+
+Inputs::Inputs(const Study& study) : study_(study), counts_(count_rows(study.data())) {
+  study.fitting().view.pass.each_block({}, [&](Block& block) {
+    block.load_response();
+    for (std::size_t i = 0; i < block.rows(); ++i) counts_[block.source_row(i)] = block.freq(i);
+  });
+  const Outline outline = study.model().design.outline();
+  const std::vector<Labels>& levels = study.shape().layout->levels;
+  for (const Field& field : study.model().design.inputs()) inputs_.push_back({field});
+  study.share(inputs_.size(), [&](std::size_t index, Workers& /*workers*/) {
+    Input& input = inputs_[index];
+    int users = 0;
+    const Outline::Variable* factor = nullptr;  // that reads it alone; for choice, as it stands
+    for (const Outline::Variable& variable : outline.variables) {
+      if (std::ranges::count(variable.inputs, input.field.name) == 0) continue;
+      ++users;
+      input.stepped |= variable.factor >= 0;
+      if (variable.factor >= 0 && variable.inputs.size() == 1 &&
+          (factor == nullptr || variable.plain))
+        factor = &variable;
+    }
+    input.in_terms = users > 0;
+    input.variable = input.field.name;
+    const bool by_levels =
+        factor != nullptr && (factor->plain || (users == 1 && input.field.kind == Kind::number));
+    input.categorical = by_levels || input.field.kind != Kind::number;
+    if (by_levels) {
+      input.variable = factor->name;
+      input.labels = levels[factor->factor];
+      if (input.field.kind == Kind::number) list_levels(*factor, input);
+    } else if (input.categorical) {
+      list_values(input);
+    } else {
+      summarise(input);
+    }
+  });
+}
+
+std::size_t Inputs::index_of(const std::string& column) const {
+  return std::ranges::find(inputs_, column, [](const Input& input) { return input.field.name; }) -
+         inputs_.begin();
+}
+
+ResultColumn Inputs::values_of(const Input& input) const {
+  return std::move(kept_columns(study_.data(), {input.field.name}, {})[0]);
+}
+
+void Inputs::summarise(Input& input) const {
+  const std::vector<double> values = std::get<0>(values_of(input).cells);
+  const double nobs = study_.estimates().nobs;
+  const double origin =
+      values[std::ranges::find_if(counts_, [](double count) { return count > 0; }) -
+             counts_.begin()];
+  double sum = 0;
+  double squares = 0;
+  input.positive = input.binary = true;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (counts_[row] == 0 || std::isnan(values[row])) continue;
+    sum += counts_[row] * (values[row] - origin);
+    squares += counts_[row] * (values[row] - origin) * (values[row] - origin);
+    input.positive &= values[row] > 0;
+    input.binary &= values[row] == 0 || values[row] == 1;
+  }
+  input.numbers = {origin + (sum / nobs)};
+  input.labels = {brief(input.numbers[0])};
+  input.deviation = std::sqrt(std::max(squares - (sum * sum / nobs), 0.0) / nobs);
+}
+
+/// The value of any row with a level stands for that level.
+void Inputs::list_levels(const Outline::Variable& factor, Input& input) const {
+  const std::vector<double> values = std::get<0>(values_of(input).cells);
+  input.numbers.resize(input.labels.size());
+  std::array<std::int32_t, kBlockRows> levels;
+  study_.fitting().in_order({}, [&](Block& block) {
+    block.read_cells({factor.factor}, levels.data());
+    for (std::size_t i = 0; i < block.rows(); ++i)
+      input.numbers[levels[i]] = values[block.source_row(i)];
+  });
+}
+
+void Inputs::list_values(Input& input) const {
+  const std::vector<std::string> texts = std::get<1>(values_of(input).cells);
+  std::set<std::string> distinct;
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    if (counts_[row] > 0 && !texts[row].empty()) distinct.insert(texts[row]);
+  }
+  input.labels.assign(distinct.begin(), distinct.end());
+}
+
+std::size_t Inputs::vary(const std::string& name, std::string_view option) {
+  constexpr std::size_t kFewValues = 12;
+  const auto found = std::ranges::find_if(inputs_, [&](const Input& input) {
+    return input.in_terms && (input.field.name == name || input.variable == name);
+  });
+  if (found == inputs_.end()) {
+    std::vector<std::string> names;
+    for (const Input& input : inputs_) {
+      if (input.in_terms) names.push_back(input.field.name);
+    }
+    refuse("{} takes a column that the formula's terms use, and '{}' is none. {}", option, name,
+           names.empty() ? "Put it after the ~." : suggest(name, names));
+  }
+  Input& input = *found;
+  if (input.categorical) return found - inputs_.begin();
+
+  const std::vector<double> values = std::get<0>(values_of(input).cells);
+  std::vector<std::pair<double, double>> sorted;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (counts_[row] > 0 && !std::isnan(values[row]))
+      sorted.emplace_back(values[row], counts_[row]);
+  }
+  std::ranges::sort(sorted);
+  std::set<double> distinct;
+  std::set<double> quartiles;
+  double below = 0;
+  const double quarter = study_.estimates().nobs / 4;
+  for (const auto& [value, count] : sorted) {
+    if (distinct.size() <= kFewValues) distinct.insert(value);
+    for (const double cut : {quarter, 2 * quarter, 3 * quarter}) {
+      if (below < cut && below + count >= cut) quartiles.insert(value);
+    }
+    below += count;
+  }
+  const std::set<double>& chosen = distinct.size() <= kFewValues ? distinct : quartiles;
+  input.numbers.assign(chosen.begin(), chosen.end());
+  input.labels =
+      cells_of(input.numbers, [](double value) { return fmt::format("{:.10g}", value); });
+  return found - inputs_.begin();
+}
+
+}  // namespace linkfit

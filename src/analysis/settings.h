@@ -1,0 +1,57 @@
+#pragma once
+
+// The columns that a model reads, and the values that each can be set to for a prediction.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/study.h"
+
+namespace linkfit {
+
+struct Input {
+  Field field;
+  bool in_terms = false;  ///< otherwise only an offset reads it
+  /// It is text, or the model takes it as a factor. Any other has its mean as its one setting.
+  bool categorical = false;
+  std::string variable{};         ///< what its levels' coefficients are named after
+  Labels labels{};                ///< of the settings
+  std::vector<double> numbers{};  ///< their values, if the column holds numbers
+
+  // Of a number that is not categorical, in the fitted rows.
+  double deviation = 0;
+  bool positive = false;
+  bool binary = false;   ///< it is 0 or 1
+  bool stepped = false;  ///< some term cuts it into levels
+
+  /// A column whose row i has the setting `settings[i]`. `batch` keeps its memory.
+  [[nodiscard]] Column column(std::vector<std::int32_t> settings, Batch& batch) const;
+};
+
+class Inputs {
+ public:
+  explicit Inputs(const Study& study);
+
+  /// In the order of the formulas.
+  [[nodiscard]] const std::vector<Input>& all() const { return inputs_; }
+  /// For each row of the source, how many observations it gave the fit.
+  [[nodiscard]] const std::vector<double>& counts() const { return counts_; }
+  [[nodiscard]] std::size_t index_of(const std::string& column) const;
+
+  /// The input that a user names, by its column or its variable, for `option`. A number gets its
+  /// values as settings if it has few, and otherwise its quartiles.
+  std::size_t vary(const std::string& name, std::string_view option);
+
+ private:
+  [[nodiscard]] ResultColumn values_of(const Input& input) const;
+  void summarise(Input& input) const;
+  void list_levels(const Outline::Variable& factor, Input& input) const;
+  void list_values(Input& input) const;
+
+  const Study& study_;
+  std::vector<double> counts_;
+  std::vector<Input> inputs_;
+};
+
+}  // namespace linkfit

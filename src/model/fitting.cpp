@@ -1,0 +1,204 @@
+#include "model/fitting.h"
+
+#include <cmath>
+
+#include "base/errors.h"
+#include "base/probability.h"
+#include "base/roots.h"
+#include "family/registry.h"
+#include "model/estimates.h"
+#include "model/notes.h"
+#include "model/robust.h"
+#include "model/wald.h"
+
+namespace linkfit {
+namespace {
+
+/// The share of log|X'WX| that the spec adds to the likelihood.
+double penalty_of(const Spec& spec, const Family& family) {
+  const Family::Traits& traits = family.traits();
+  const bool has_penalty = !std::isnan(family.information_slope(0, 0));
+  if (spec.firth) {
+    if (has_penalty && traits.has_likelihood && !traits.normal_errors) return 0.5;
+    refuse(
+        "--firth is for binomial with the logit link and poisson with the log link. Leave it out, "
+        "or use one of those.");
+  }
+  if (!traits.normal_errors || spec.ml) return 0;
+  if (!has_penalty) refuse("REML needs the identity link. Add --ml.");
+  return -0.5;
+}
+
+/// Each predictor's columns are limited by the design; this limits them all together.
+void check_size(const Shape& shape) {
+  constexpr std::size_t kMostDense = 10'000;
+  const auto in_block = std::ranges::count(shape.group_of_column, shape.diagonal_group);
+  const auto dense = static_cast<std::size_t>(shape.size() - in_block);
+  if (dense > kMostDense) {
+    refuse(
+        "The model's {} predictors have {} columns outside their largest factor, and the limit is "
+        "{}. Use fewer terms, levels or classes.",
+        shape.predictors.size(), dense, kMostDense);
+  }
+}
+
+/// The power enters no predictor's score simply, so its likelihood is profiled.
+double best_power(const Spec& spec, const LearntDesign& learnt, Workers& workers) {
+  constexpr int kBits = 22;
+  constexpr double kNoFit = 1e100;  // finite, since Brent's method fits parabolas
+  constexpr double kNear = 0.01;
+  std::vector<double> failed;
+  const auto loss = [&](double power) {
+    const View view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers);
+    const double value = greatest_value(view.problem, std::vector<bool>(view.shape.size(), true));
+    const double log_lik = std::isnan(value) ? value : log_likelihood(view.problem, value);
+    if (std::isfinite(log_lik)) return -log_lik;
+    failed.push_back(power);
+    return kNoFit;
+  };
+  const double best = least_between(loss, kLeastPower, kMostPower, kBits);
+  // A power without a fit does no harm unless the search ended against it.
+  if (std::ranges::any_of(failed, [&](double power) { return std::abs(power - best) < kNear; })) {
+    throw FitError("The power cannot be estimated from these data. Give it with --power.");
+  }
+  return best;
+}
+
+/// A zero-inflated likelihood can have spikes, where the zeros' formula singles out a few rows. The
+/// maximum nearest the usual start is kept, unless the model without extra zeros does better.
+double value_to_reach(const Spec& spec, const LearntDesign& learnt, Workers& workers) {
+  if (spec.zero_inflated.empty() || static_cast<double>(learnt.rows.kept) > kManyRows)
+    return kNeverEnough;
+  Spec plain = spec;
+  plain.zero_inflated.clear();
+  const View view(spec, learnt, make_family(plain), workers);
+  return greatest_value(view.problem, std::vector<bool>(view.shape.size(), true));
+}
+
+bool estimates_power(const Spec& spec) {
+  return (family_entry(spec).takes & FamilyEntry::kPower) != 0 && !spec.power;
+}
+
+/// The F of a linear model's sums of squares assumes what robust errors do not.
+void test_robustly(ModelState& model, Maximum& maximum) {
+  std::vector<bool> in_null(model.shape.size());
+  if (model.design.layout().predictors[0].intercept) in_null[0] = true;
+  const auto [statistic, df] = wald_test(model, maximum, in_null);
+  for (auto& [key, value] : model.estimates.extras) {
+    if (key == "f_statistic") value = statistic / df;
+    if (key == "f_p_value") value = f_upper_tail(statistic / df, df, model.estimates.df_residual);
+  }
+}
+
+}  // namespace
+
+DesignSpec design_spec(const Spec& spec) {
+  DesignSpec text{{spec.formula},
+                  spec.weights,
+                  spec.freq,
+                  spec.offset,
+                  spec.exposure,
+                  spec.where,
+                  (family_entry(spec).takes & FamilyEntry::kClasses) != 0};
+  if (is_robust(spec)) text.cluster = spec.cluster;
+  for (const auto& [option, formula] :
+       {std::pair{"--zero-inflated", spec.zero_inflated}, std::pair{"--hurdle", spec.hurdle},
+        std::pair{"--dispersion", spec.dispersion}}) {
+    if (formula.empty()) continue;
+    if (formula.find('~') == std::string::npos) {
+      refuse("{} takes a formula that starts with ~. Write '~ {}'.", option, formula);
+    }
+    text.formulas.push_back(formula);
+  }
+  return text;
+}
+
+View::View(const Spec& spec, const LearntDesign& learnt, FamilyPtr own, Workers& workers)
+    : family(std::move(own)),
+      shape(learnt.design.layout(), *family),
+      coding(code_response(spec, *shape.layout, *family)),
+      pass(learnt.frames, shape, *family, coding.value_of_level, workers),
+      response(pass.evaluate({.ask = Ask::response}).response),
+      problem{pass, shape, *family, response, static_cast<double>(learnt.rows.kept)} {
+  check_support(*shape.layout, *family, response);
+}
+
+std::unique_ptr<Fitting> Fitting::of(const Spec& spec, const DesignSpec& design, const Source& data,
+                                     Workers& workers) {
+  LearntDesign trusting = Design::learn(design, data, Design::Check::on_trust, workers);
+  const bool unchecked = trusting.rows.unchecked;
+  try {
+    return std::make_unique<Fitting>(spec, std::move(trusting), workers);
+  } catch (const Error&) {
+    // The cause may be a missing value that was not looked for.
+    if (!unchecked) throw;
+  }
+  return std::make_unique<Fitting>(
+      spec, Design::learn(design, data, Design::Check::always, workers), workers);
+}
+
+Fitting::Fitting(Spec own_spec, LearntDesign own_design, Workers& workers)
+    : spec(std::move(own_spec)),
+      learnt(std::move(own_design)),
+      workers(workers),
+      power(estimates_power(spec) ? best_power(spec, learnt, workers)
+                                  : spec.power.value_or(kUndefined)),
+      view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers) {
+  check_size(view.shape);
+  view.problem.penalty = penalty_of(spec, *view.family);
+  maximum = maximise(view.problem, value_to_reach(spec, learnt, workers));
+}
+
+Fitting::Fitting(const Fitting& other, FamilyPtr family)
+    : spec(other.spec),
+      learnt(other.learnt),
+      workers(other.workers),
+      power(other.power),
+      view(spec, learnt, std::move(family), workers),
+      maximum(maximise(view.problem)) {}
+
+void Fitting::in_order(const Point& point, const std::function<void(Block&)>& use) const {
+  Workers alone = workers.alone();
+  Pass(learnt.frames, view.shape, *view.family, view.coding.value_of_level, alone)
+      .each_block(point, use);
+}
+
+std::shared_ptr<ModelState> Fitting::model(Maximum own) {
+  auto state = std::make_shared<ModelState>(spec, learnt.design, view.family);
+  const auto deviances_as = [&](FamilyPtr other) {
+    return deviances_at(View(spec, learnt, std::move(other), workers).problem, own.point);
+  };
+  Estimates& estimates = state->estimates;
+  estimates =
+      measures_of(view.problem, own, {power, estimates_power(spec), std::ref(deviances_as)});
+  estimates.notes = notes_on(spec, view.problem, own, learnt.rows, estimates);
+
+  const bool robust = is_robust(spec);
+  if (robust) {
+    const Sandwich sandwich = sandwich_of(*this, own, estimates.df_residual);
+    // A perfect fit has no dispersion, and its errors are 0 or undefined through that.
+    own.covariance = BlockMatrix::of(estimates.dispersion > 0
+                                         ? Matrix(sandwich.covariance / estimates.dispersion)
+                                         : own.factor.whole_inverse());
+    if (!spec.cluster.empty()) estimates.extras.push_back({"clusters", sandwich.clusters});
+    std::ranges::copy(sandwich.notes, std::back_inserter(estimates.notes));
+  } else if (view.family->traits().normal_errors && view.problem.penalty == 0) {
+    // Maximum likelihood makes normal variances too small by the share of rows that the mean uses
+    // up.
+    own.inflate(estimates.nobs / estimates.df_residual);
+  }
+  add_coefficients(view.problem, own, estimates);
+
+  state->basis = std::move(own.point.basis);
+  state->coefficients = std::move(own.point.coefficients);
+  state->factor = std::move(own.factor);
+  state->covariance = std::move(own.covariance);
+  state->unestimable = generic_sum(own.aliases);
+  state->power = power;
+  state->success = view.coding.success;
+  state->fingerprint = view.response.fingerprint;
+  if (robust && state->is_linear()) test_robustly(*state, own);
+  return state;
+}
+
+}  // namespace linkfit

@@ -1,0 +1,55 @@
+#pragma once
+
+// A model at its maximum with its rows still at hand: what `fit` reports on, and analyses start
+// from.
+
+#include <memory>
+
+#include "model/response.h"
+#include "model/state.h"
+#include "pass/pass.h"
+#include "solve/maximise.h"
+
+namespace linkfit {
+
+/// The formulas and columns of a spec. Refuses options that don't go together.
+DesignSpec design_spec(const Spec& spec);
+
+/// The rows, as one family sees them. The design and the workers must outlive it.
+struct View {
+  View(const Spec& spec, const LearntDesign& learnt, FamilyPtr family, Workers& workers);
+  View(const View&) = delete;
+  View& operator=(const View&) = delete;
+
+  FamilyPtr family;
+  Shape shape;
+  ResponseCoding coding;
+  Pass pass;
+  ResponseSummary response;
+  Problem problem;
+};
+
+/// The source and the workers must outlive it.
+struct Fitting {
+  /// Throws `InputError` or `FitError`.
+  static std::unique_ptr<Fitting> of(const Spec& spec, const DesignSpec& design, const Source& data,
+                                     Workers& workers);
+  Fitting(Spec spec, LearntDesign learnt, Workers& workers);
+  /// The same rows under another family.
+  Fitting(const Fitting& other, FamilyPtr family);
+
+  /// `own` is the maximum, or a copy of it where the fitting is still needed.
+  std::shared_ptr<ModelState> model(Maximum own);
+
+  /// Shows each block of rows with its predictors at the point, in order and on this thread.
+  void in_order(const Point& point, const std::function<void(Block&)>& use) const;
+
+  Spec spec;
+  LearntDesign learnt;
+  Workers& workers;
+  double power;  ///< tweedie's, given or estimated
+  View view;
+  Maximum maximum;
+};
+
+}  // namespace linkfit

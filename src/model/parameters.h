@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pass/basis.h"
+
+namespace linkfit {
+
+/// One number that a fit reports: a coefficient, a threshold, or a plain parameter such as theta.
+struct Parameter {
+  Predictor::Role role;  ///< which table it goes in
+  std::string term;
+  std::string level;   ///< multinomial: the class that is set against the first
+  SparseVector model;  ///< as a function of the model's coefficients, before the transform
+  Predictor::Transform transform = Predictor::Transform::none;
+
+  [[nodiscard]] double reported(double value) const;
+};
+
+std::vector<Parameter> parameters_of(const Shape& shape, const Family& family);
+
+/// The name of a model column for people, with its part of the model where there are several.
+std::string column_title(const Shape& shape, const Family& family, int column);
+
+}  // namespace linkfit

@@ -1,0 +1,166 @@
+#include "model/robust.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "base/errors.h"
+#include "formula/tables.h"
+#include "pass/row_terms.h"
+#include "pass/row_variance.h"
+
+namespace linkfit {
+namespace {
+
+constexpr int kMostColumns = 5'000;  // the sandwich is a dense square
+constexpr double kFewClusters = 30;
+
+/// Each row's squared score is divided by (1 - leverage)^`power`, since a row pulls the fit towards
+/// itself. Counts in `exact` the rows that pull it all the way, and so have no residual.
+Matrix meat_of_rows(View& view, const Maximum& maximum, int power, std::atomic<int>& exact) {
+  const Family& family = *view.family;
+  const auto write_terms = [&](Block& block) {
+    write_scores(family, block);
+    Vector factors = Vector::Zero(static_cast<Index>(block.padded()));
+    const Vector leverages = power > 0 ? row_leverages(block, family, maximum.covariance) : factors;
+    for (Index i = 0; i < static_cast<Index>(block.rows()); ++i) {
+      const double rest = 1 - leverages[i];
+      exact += rest < 1e-10 ? 1 : 0;
+      if (rest >= 1e-10) factors[i] = 1 / (block.freq(i) * (power == 2 ? rest * rest : rest));
+    }
+    const RowTerms terms = block.terms();
+    for (std::size_t k = 0; k < family.size(); ++k) {
+      for (std::size_t l = 0; l <= k; ++l) {
+        for (Index i = 0; i < factors.size(); ++i)
+          terms.information(k, l)[i] = terms.score(k)[i] * terms.score(l)[i] * factors[i];
+      }
+    }
+  };
+  const Point& point = maximum.point;
+  return view.pass.add_up({.basis = point.basis, .coefficients = point.coefficients}, write_terms)
+      .information.whole();
+}
+
+Matrix meat_of_clusters(const Fitting& fitting, const Point& point, double& clusters) {
+  Matrix upper = Matrix::Zero(point.basis->size(), point.basis->size());
+  clusters = 0;
+  for_each_score(fitting, point, true, [&](const SparseVector& score, double /*times*/) {
+    ++clusters;
+    for (auto a = score.begin(); a != score.end(); ++a) {
+      double* const column = upper.col(a->index).data();
+      for (auto b = score.begin(); b <= a; ++b) column[b->index] += a->value * b->value;
+    }
+  });
+  return upper.selfadjointView<Eigen::Upper>();
+}
+
+}  // namespace
+
+bool is_robust(const Spec& spec) {
+  if (spec.vcov.empty()) return !spec.cluster.empty();
+  choice_of("--vcov", spec.vcov, {"model", "HC0", "HC1", "HC2", "HC3"});
+  if (!spec.cluster.empty() && spec.vcov != "HC0" && spec.vcov != "HC1") {
+    refuse("--vcov {} doesn't go with --cluster. Leave it out, or give HC0 or HC1.", spec.vcov);
+  }
+  return spec.vcov != "model";
+}
+
+void for_each_score(const Fitting& fitting, const Point& point, bool by_cluster,
+                    const std::function<void(const SparseVector& score, double times)>& use) {
+  constexpr std::size_t kMostSums = 1 << 23;  // more clusters than fit take further passes
+  const View& view = fitting.view;
+  const auto each_block = [&](const auto& visit) {
+    fitting.in_order(point, [&](Block& block) {
+      write_scores(*view.family, block);
+      visit(block);
+    });
+  };
+  const auto each_entry = [&](const Block& block, std::size_t i, const auto& visit) {
+    for (std::size_t k = 0; k < view.family->size(); ++k) {
+      const double score = block.terms().score(k)[i];
+      block.for_each_position(k, i, [&](int position, double x) { visit(position, x * score); });
+    }
+  };
+  SparseVector score;
+  if (!by_cluster) {
+    each_block([&](const Block& block) {
+      for (std::size_t i = 0; i < block.rows(); ++i) {
+        score.clear();
+        each_entry(block, i, [&](int j, double x) { score.push_back({j, x / block.freq(i)}); });
+        use(score, block.freq(i));
+      }
+    });
+    return;
+  }
+
+  const std::size_t width = std::max(point.basis->size(), 1);
+  const std::size_t at_once = kMostSums / width;
+  formula::KeyMap clusters;
+  for (std::size_t first = 0; first == 0 || first < clusters.size(); first += at_once) {
+    std::vector<double> sums;
+    each_block([&](Block& block) {
+      const double* keys =
+          block.product({view.shape.layout->response.cluster}, block.terms().value);
+      for (std::size_t i = 0; i < block.rows(); ++i) {
+        const std::size_t cluster = clusters.number(keys[i]) - first;  // wraps round if earlier
+        if (cluster >= at_once) continue;
+        sums.resize(std::max(sums.size(), (cluster + 1) * width));
+        each_entry(block, i, [own = &sums[cluster * width]](int j, double x) { own[j] += x; });
+      }
+    });
+    for (std::size_t start = 0; start < sums.size(); start += width) {
+      score.clear();
+      for (int j = 0; j < point.basis->size(); ++j) {
+        if (sums[start + j] != 0) score.push_back({j, sums[start + j]});
+      }
+      use(score, 1);
+    }
+  }
+}
+
+Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residual) {
+  const Spec& spec = fitting.spec;
+  if (maximum.point.basis->size() > kMostColumns) {
+    refuse(
+        "The model has {} columns, and robust errors take at most {}. Use fewer terms or levels.",
+        maximum.point.basis->size(), kMostColumns);
+  }
+  const double count = fitting.view.response.count;
+  Sandwich sandwich;
+  Matrix meat;
+  if (spec.cluster.empty()) {
+    std::atomic<int> exact = 0;
+    meat = meat_of_rows(fitting.view, maximum, std::max(spec.vcov.back() - '1', 0), exact);
+    if (spec.vcov == "HC1") meat *= count / df_residual;
+    if (exact > 0) {
+      sandwich.notes.push_back(
+          {"leverage",
+           fmt::format("The model fits {} of the rows exactly whatever their response, as "
+                       "it does a level with one row. The robust errors of the "
+                       "coefficients that rest on them are too small: merge such levels.",
+                       exact.load())});
+    }
+  } else {
+    meat = meat_of_clusters(fitting, maximum.point, sandwich.clusters);
+    if (sandwich.clusters < 2) {
+      refuse(
+          "'{}' is the same in every row, so there is only one cluster. Name a column that "
+          "varies, or leave out --cluster.",
+          spec.cluster);
+    }
+    meat *= sandwich.clusters / (sandwich.clusters - 1);
+    if (spec.vcov.empty() ? fitting.view.family->traits().quadratic : spec.vcov == "HC1")
+      meat *= (count - 1) / df_residual;
+    if (sandwich.clusters < kFewClusters) {
+      sandwich.notes.push_back(
+          {"few_clusters", fmt::format("With only {} clusters, the errors and p-values tend to be "
+                                       "too small. Read them as a rough guide.",
+                                       sandwich.clusters)});
+    }
+  }
+  const Matrix bread = maximum.factor.whole_inverse();
+  sandwich.covariance = bread * meat * bread;
+  return sandwich;
+}
+
+}  // namespace linkfit

@@ -1,0 +1,27 @@
+#pragma once
+
+// Sandwich estimates of the covariance, C M C, where C is the inverse information and M is the sum
+// of the squared scores of independent units: rows, or clusters of rows.
+
+#include "model/fitting.h"
+
+namespace linkfit {
+
+/// Whether the spec asks for a sandwich. Refuses a kind that doesn't exist.
+bool is_robust(const Spec& spec);
+
+struct Sandwich {
+  Matrix covariance;  ///< in solver coordinates
+  double clusters = kUndefined;
+  std::vector<Note> notes{};
+};
+
+/// The sandwich that the fitting's spec asks for, at its maximum.
+Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residual);
+
+/// Shows the score of each cluster, or without clusters of each row, in solver coordinates and in
+/// order. A row stands for `times` units.
+void for_each_score(const Fitting& fitting, const Point& point, bool by_cluster,
+                    const std::function<void(const SparseVector& score, double times)>& use);
+
+}  // namespace linkfit

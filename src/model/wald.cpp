@@ -1,0 +1,84 @@
+#include "model/wald.h"
+
+#include <Eigen/QR>
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.h"
+
+namespace linkfit {
+namespace {
+
+constexpr std::size_t kMostTested = 5'000;
+
+/// Keeps of the functions' span what the direction doesn't move.
+void eliminate(std::vector<SparseVector>& functions, const Vector& direction) {
+  constexpr double kNegligible = 1e-8;
+  const auto pivot = std::ranges::max_element(functions, {}, [&](const SparseVector& function) {
+    return std::abs(dot(function, direction));
+  });
+  if (pivot == functions.end() || std::abs(dot(*pivot, direction)) < kNegligible) return;
+  const SparseVector gone = std::move(*pivot);
+  functions.erase(pivot);
+  for (SparseVector& function : functions) {
+    const double share = dot(function, direction) / dot(gone, direction);
+    if (std::abs(share) < kNegligible * kNegligible) continue;
+    for (const auto [column, weight] : gone) function.push_back({column, -share * weight});
+    consolidate(function);
+  }
+}
+
+/// The coefficients of nearly collinear columns are nearly the same function of their blends.
+void orthogonalise(std::vector<SparseVector>& functions, Index size) {
+  const Index count = std::ssize(functions);
+  Matrix columns(size, count);
+  for (Index j = 0; j < count; ++j) columns.col(j) = to_dense(functions[j], size);
+  columns = columns.householderQr().householderQ() * Matrix::Identity(size, count);
+  for (Index j = 0; j < count; ++j) functions[j] = to_sparse(columns.col(j));
+}
+
+}  // namespace
+
+Matrix covariance_of(const ModelState& model, const std::vector<SparseVector>& functions) {
+  const BlockMatrix& held = model.covariance;
+  const Index count = std::ssize(functions);
+  Matrix covariance(count, count);
+  for (Index j = 0; j < count; ++j) {
+    const Vector function = to_dense(functions[j], held.size());
+    // What joins two levels of a diagonal block is only in the factor.
+    const Vector with =
+        held.diagonal.size() > 0 ? model.factor.solve(function) : held.times(function);
+    for (Index i = 0; i < count; ++i) covariance(i, j) = dot(functions[i], with);
+  }
+  return model.estimates.dispersion * covariance;
+}
+
+WaldTest wald_test(const ModelState& model, Maximum& maximum, const std::vector<bool>& in_use) {
+  const Basis& basis = *model.basis;
+  std::vector<SparseVector> functions;
+  for (int column = 0; column < model.shape.size(); ++column) {
+    if (!in_use[column]) functions.push_back({{column, 1 / basis.scale[column]}});
+  }
+  if (functions.size() > kMostTested) {
+    refuse("A Wald test takes at most {} coefficients, and this one has {}. Use --test lrt.",
+           kMostTested, functions.size());
+  }
+  for (const SparseVector& alias : maximum.aliases)
+    eliminate(functions, basis.model_from_scaled(model.shape, to_dense(alias, model.shape.size())));
+  WaldTest test{kUndefined, static_cast<double>(functions.size())};
+  const auto runs_off = [&](const SparseVector& function) {
+    return maximum.separation && maximum.separation->fate_of(function) != 0;
+  };
+  if (std::ranges::any_of(functions, runs_off)) return test;
+
+  const Readout readout(model.shape, basis);
+  for (SparseVector& function : functions) function = readout.of(function);
+  if (!basis.blends.empty()) orthogonalise(functions, basis.size());
+  const Vector estimates = Vector::NullaryExpr(
+      std::ssize(functions), [&](Index j) { return dot(functions[j], model.coefficients); });
+  const Factor factor(BlockMatrix::of(covariance_of(model, functions)), {.least_ratio = 1e-12});
+  if (factor.skipped().empty()) test.statistic = estimates.dot(factor.solve(estimates));
+  return test;
+}
+
+}  // namespace linkfit

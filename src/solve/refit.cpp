@@ -1,0 +1,82 @@
+#include "solve/refit.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "linkfit/error.h"
+#include "solve/penalty.h"
+#include "solve/search.h"
+#include "solve/start.h"
+
+namespace linkfit {
+namespace {
+
+/// The last step's predicted gain is off by about the rows times the cube of its reach, and the
+/// estimates by the square.
+Newton::Goal goal_of(const Problem& problem) {
+  const double reach = problem.penalty != 0 ? 1e-8 : std::min(3e-3 / std::sqrt(problem.rows), 3e-4);
+  return {.reach = reach, .to_report = false};
+}
+
+std::optional<Maximum> climb_warm(const Problem& problem, const Refit& plan) {
+  if (!plan.start.basis || !plan.start.basis->limit.empty()) return std::nullopt;
+  const Newton::Goal goal = goal_of(problem);
+  try {
+    Newton newton(problem.shape, Probe(plan.start, plan.in_use));
+    if (!newton.begin(problem, goal)) return std::nullopt;
+    Search search(problem, goal, std::move(newton));
+    search.run();
+    return search.summit();
+  } catch (const FitError&) {
+    return std::nullopt;
+  }
+}
+
+Maximum climb(const Problem& problem, const Refit& plan) {
+  if (std::ranges::count(plan.in_use, true) == 0) {
+    const Probe probe{first_point(problem, {}, plan.in_use)};
+    Sums sums = probe.evaluate(problem, {.ask = Ask::value});
+    return {probe.point, plan.in_use, {}, std::move(sums), {}};
+  }
+  std::optional<Maximum> warm = climb_warm(problem, plan);
+  if (warm && (!plan.thorough || problem.rows > kManyRows)) return std::move(*warm);
+  Start start = problem.family.start(problem.response);
+  if (warm && start.alternatives.empty()) return std::move(*warm);
+  // With several predictors a further maximum is mostly a spike, which a fit doesn't seek either.
+  const double enough = warm && problem.family.size() > 1 ? warm->sums.value : kNeverEnough;
+  try {
+    Maximum cold =
+        best_search(problem, goal_of(problem), std::move(start), plan.in_use, enough)->summit();
+    if (!warm || cold.sums.value > warm->sums.value) return cold;
+  } catch (const FitError&) {
+    if (!warm) throw;
+  }
+  return std::move(*warm);
+}
+
+}  // namespace
+
+Maximum refit(const Problem& problem, const Refit& plan) {
+  Penalised penalised(problem, problem.penalty);
+  const Problem whole = problem.through(problem.penalty == 0 ? problem.data : penalised);
+  Anchored anchored(whole, plan.anchors);
+  return climb(whole.through(plan.anchors.empty() ? whole.data : anchored), plan);
+}
+
+Point widened(const Shape& shape, const Point& point, const std::vector<bool>& in_use) {
+  auto basis = std::make_shared<Basis>(*point.basis);
+  basis->use(shape, in_use);
+  Vector coefficients =
+      basis->solver_from_scaled(point.basis->scaled_from_solver(point.coefficients));
+  return {std::move(basis), std::move(coefficients)};
+}
+
+Probe probe_among(const Problem& problem, const Point& point, const std::vector<bool>& in_use) {
+  Probe probe(widened(problem.shape, point, in_use), in_use);
+  Request request{.curvature = Curvature::reported};
+  probe.sums = probe.evaluate(problem, request);
+  probe.refactor(problem, request);
+  return probe;
+}
+
+}  // namespace linkfit

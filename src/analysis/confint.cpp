@@ -99,8 +99,8 @@ ResultTable table_of(const Study& study, const std::vector<Parameter>& parameter
   for (std::size_t j = 0; j < parameters.size(); ++j) {
     if (parameters[j].role == role) rows.push_back(j);
   }
+  if (rows.empty() && role != Role::main) return {};
   ResultTable table{key_for(role, "intervals"), title_of(study.model(), role), {}};
-  if (rows.empty() && role != Role::main) return table;
   if (!rows.empty() && !parameters[rows[0]].level.empty())
     table.columns.push_back(
         {"level", "Class", cells_of(rows, [&](std::size_t j) { return parameters[j].level; })});

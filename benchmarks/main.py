@@ -34,7 +34,7 @@ program fails. A missed target does not change it.
 
 Data is kept in build/benchmark-data/, about 3 GB for each seed and variant.
 To profile one fit:
-  perf record build/release/benchmarks/linkfit_timer FOLDER [REPEATS]"""
+  perf record build/release/benchmarks/linkfit_timer FOLDER [REPEATS [ANALYSIS]]"""
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -7,11 +7,13 @@ import sys
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from workloads import Workload
+from workloads import Analysis, Workload
 
 HERE = Path(__file__).resolve().parent
 RELEASE = HERE.parent / "build" / "release"
+TIMER = RELEASE / "benchmarks" / "linkfit_timer"
 RSCRIPT = Path(sys.executable).with_name("Rscript")
 
 # No further repeat starts once this much time has gone on one program and workload.
@@ -54,9 +56,12 @@ def ours(workload: Workload, folder: Path) -> Measurement:
         options = [f"--{key.replace('_', '-')}={value}" for key, value in spec.items()]
         output, cost = _best_of(workload.repeats, [*command, *options, "--format=json"])
     else:
-        output, cost = _run([RELEASE / "benchmarks" / "linkfit_timer", folder])
+        timed = [workload.analysis.name] if workload.analysis else []
+        output, cost = _run([TIMER, folder, str(workload.repeats), *timed])
 
     answer = json.loads(output)
+    if workload.analysis:
+        return Measurement(answer["seconds"], cost.peak_bytes, *_by_row(answer, workload.analysis))
     estimates, std_errors = {}, {}
     for table in COEFFICIENT_TABLES:
         for row in answer.get(table, []):
@@ -80,6 +85,17 @@ def peer(name: str, workload: Workload, folder: Path) -> Measurement:
     lines = (line.split("\t") for line in output.splitlines())
     values = {term: float(value.replace("NA", "nan")) for term, value in lines}
     return replace(cost, seconds=values.pop("seconds", cost.seconds), estimates=values)
+
+
+def _by_row(answer: Any, analysis: Analysis) -> tuple[dict[str, float], dict[str, float]]:
+    """An analysis's results and their units, by row number."""
+    values, units = {}, {}
+    for number, row in enumerate(answer[analysis.table], 1):
+        if analysis.unit == "width":
+            row["width"] = row["upper"] - row["lower"]
+        values[str(number)] = _number(row[analysis.key])
+        units[str(number)] = row[analysis.unit] if isinstance(analysis.unit, str) else analysis.unit
+    return values, units
 
 
 def _number(value: float | str | None) -> float:

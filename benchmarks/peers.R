@@ -189,5 +189,7 @@ main <- function(peer, folder, budget) {
   writeLines(sprintf("%s\t%.17g", names(answer), answer))
 }
 
+script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
+source(file.path(dirname(script), "analysis_peers.R"), local = TRUE)
 arguments <- commandArgs(trailingOnly = TRUE)
 main(arguments[1], arguments[2], as.numeric(arguments[3]))

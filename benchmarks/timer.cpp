@@ -1,5 +1,5 @@
-// Times `linkfit::fit` on a folder of benchmark data, whose layout dataset.py describes. It prints
-// the JSON of `linkfit fit`, with the best time added as `seconds`.
+// Times a fit or an analysis on a folder of benchmark data, whose layout dataset.py describes. It
+// prints the JSON of the command, with the best time added as `seconds`.
 
 #include <algorithm>
 #include <chrono>
@@ -8,6 +8,7 @@
 #include <exception>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <iostream>
 #include <limits>
 #include <memory>
@@ -21,7 +22,7 @@
 
 #include "base/buffer.h"
 #include "base/errors.h"
-#include "linkfit/model.h"
+#include "linkfit/analysis.h"
 
 namespace linkfit {
 namespace {
@@ -91,34 +92,60 @@ class Dataset {
   Table table_;
 };
 
-Json time_fits(const Spec& spec, const Table& table, int repeats) {
+/// The factors are f1, f2 and so on.
+Result analyse(const std::string& name, Spec spec, const Table& table) {
+  if (name == "anova") return anova(spec, table, {.type = 2});
+  if (name == "profile" || name == "bootstrap") return confint(spec, table, {.method = name});
+  if (name == "exhaustive" || name == "stepwise") return select(spec, table, {.method = name});
+  if (name == "means") return effects(spec, table, {.means = "f2", .pairs = true});
+  if (name == "slopes") return effects(spec, table, {.slopes = true});
+  if (name == "residuals") return residuals(spec, table);
+  if (name == "permute") return permute(spec, table);
+  if (name == "boxcox") return boxcox({.formula = spec.formula}, table);
+  (name == "cluster" ? spec.cluster : spec.vcov) = name == "cluster" ? "f2" : name;
+  return fit(spec, table).summary();
+}
+
+/// `show` makes a `Result` of what `work` returns, and is not timed.
+template <class Work, class Show>
+Json timed(int repeats, Work work, Show show) {
   using Clock = std::chrono::steady_clock;
   double best = std::numeric_limits<double>::infinity();
-  std::optional<Model> last;
+  std::optional<decltype(work())> last;
   for (int i = 0; i < repeats; ++i) {
     const Clock::time_point start = Clock::now();
-    Model model = fit(spec, table);
+    auto answer = work();
     best = std::min(best, std::chrono::duration<double>(Clock::now() - start).count());
-    last = std::move(model);
+    last = std::move(answer);
   }
   if (!last) refuse("There were {} repeats. Ask for at least one.", repeats);
 
-  std::stringstream summary;
-  write(summary, last->summary(), Format::json);
+  std::stringstream text;
+  write(text, show(*last), Format::json);
   Json report = {{"seconds", best}};
-  report.update(Json::parse(summary));
+  report.update(Json::parse(text));
   return report;
 }
 
 void run(std::span<char*> arguments) {
-  if (arguments.empty() || arguments.size() > 2) refuse("Usage: linkfit_timer FOLDER [REPEATS]");
+  if (arguments.empty() || arguments.size() > 3)
+    refuse("Usage: linkfit_timer FOLDER [REPEATS [ANALYSIS]]");
   const Path folder = arguments[0];
   const Json manifest = read_manifest(folder);
   const Json repeats =
-      arguments.size() == 2 ? Json::parse(arguments[1], nullptr, false) : manifest.at("repeats");
+      arguments.size() > 1 ? Json::parse(arguments[1], nullptr, false) : manifest.at("repeats");
   if (!repeats.is_number_integer()) refuse("REPEATS must be a whole number, such as 10.");
   const Dataset data(folder, manifest);
-  std::cout << time_fits(read_spec(manifest.at("spec")), data.table(), repeats) << '\n';
+  const Spec spec = read_spec(manifest.at("spec"));
+  if (arguments.size() == 3) {
+    std::cout << timed(
+        repeats, [&] { return analyse(arguments[2], spec, data.table()); }, std::identity());
+  } else {
+    std::cout << timed(
+        repeats, [&] { return fit(spec, data.table()); },
+        [](const Model& model) { return model.summary(); });
+  }
+  std::cout << '\n';
 }
 
 }  // namespace

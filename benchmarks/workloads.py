@@ -6,6 +6,17 @@ from simulate import Model
 
 
 @dataclass(frozen=True)
+class Analysis:
+    """What is timed in place of a fit, and which of its results is held against the peer's."""
+
+    name: str  # in timer.cpp
+    table: str
+    key: str
+    # Stands for a standard error in the gap: a number, a key, or "width" for the interval's.
+    unit: str | float
+
+
+@dataclass(frozen=True)
 class Workload:
     name: str
     model: Model
@@ -21,9 +32,13 @@ class Workload:
     memory_target: float | None = None
     # Stands in for peers: our time over our own on this workload should be at most `target`.
     baseline: str | None = None
+    # Our time then includes the fit. The peers are those of analysis_peers.R, whose time does not.
+    analysis: Analysis | None = None
 
 
 _TALL = Model("binomial", 1_000_000, 50)
+_SMALL = Model("binomial", 1000, 5)
+_SURVEY = Model("binomial", 200_000, 8, factors=(4, 10))
 _CLAIMS = Model("poisson", 2_000_000, 4, factors=(5, 10, 20, 40, 100, 200), exposure=True)
 
 # fmt: off
@@ -35,7 +50,7 @@ WORKLOADS = {workload.name: workload for workload in (
              ("scikit-learn", "glum"), ("R fastglm", "R glm")),
     Workload("claims", _CLAIMS, 12, ("glum", "R fixest")),
     Workload("separated", replace(_CLAIMS, levels_without_events=30), 2, baseline="claims"),
-    Workload("small", Model("binomial", 1000, 5), 8,
+    Workload("small", _SMALL, 8,
              ("R fastglm", "statsmodels"), ("R glm",), repeats=2000),
     Workload("file", _TALL, 4, ("R fastglm",), ("R glm",), whole_command=True, memory_target=0.8e9),
     Workload("start", Model("binomial", 160, 1), 2.5, ("R glm",), repeats=10, whole_command=True),
@@ -56,5 +71,31 @@ WORKLOADS = {workload.name: workload for workload in (
     Workload("probit", Model("binomial", 1_000_000, 20, link="probit"), 2,
              ("R fastglm", "statsmodels"), ("R fixest", "R glm")),
     Workload("tweedie", Model("tweedie", 1_000_000, 10, power=1.5), 2, ("scikit-learn", "glum")),
+    Workload("bootstrap", _SMALL, 15, ("R fastglm_loop",), ("R boot",), repeats=5,
+             analysis=Analysis("bootstrap", "intervals", "lower", "width")),
+    Workload("anova", _SURVEY, 10, ("R car",),
+             analysis=Analysis("anova", "table", "statistic", 0.01)),
+    Workload("profile", _SURVEY, 10, ("R confint",),
+             analysis=Analysis("profile", "intervals", "lower", "width")),
+    Workload("exhaustive", _SURVEY, 10, ("R step",),
+             analysis=Analysis("exhaustive", "models", "aic", 0.01)),
+    Workload("stepwise", _SURVEY, 10, ("R step",),
+             analysis=Analysis("stepwise", "models", "aic", 0.01)),
+    Workload("subsets", Model("gaussian", 200_000, 20), 2, ("R leaps",),
+             analysis=Analysis("exhaustive", "models", "aic", 0.01)),
+    Workload("means", _SURVEY, 10, ("R emmeans",),
+             analysis=Analysis("means", "pairs", "estimate", "std_error")),
+    Workload("slopes", _SURVEY, 10, ("R marginaleffects",),
+             analysis=Analysis("slopes", "slopes", "estimate", "std_error")),
+    Workload("residuals", _SURVEY, 2, ("R influence",),
+             analysis=Analysis("residuals", "rows", "hat", 1e-6)),
+    Workload("sandwich", _SURVEY, 2, ("R vcovHC",),
+             analysis=Analysis("HC3", "coefficients", "std_error", "std_error")),
+    Workload("cluster", _SURVEY, 2, ("R vcovCL",),
+             analysis=Analysis("cluster", "coefficients", "std_error", "std_error")),
+    Workload("boxcox", Model("gamma", 200_000, 10, link="log"), 2, ("R boxcox",),
+             analysis=Analysis("boxcox", "power", "lambda", 1)),
+    Workload("permute", Model("gaussian", 1000, 5), 2, ("R matrix_permutation",),
+             analysis=Analysis("permute", "table", "statistic", 0.01)),
 )}
 # fmt: on

@@ -1,0 +1,108 @@
+# The peers of the analyses, for peers.R. Each fits its model before it returns
+# the work to time. That gives numbers in the order of linkfit's rows.
+
+by_row <- function(values) setNames(as.numeric(values), seq_along(values))
+
+# `analyse` takes the fitted model and the data.
+after_fit <- function(package, analyse) {
+  function(manifest, data) {
+    loadNamespace(package)
+    formula <- as.formula(manifest$spec$formula)
+    family <- glm_family(manifest$spec) # nolint: object_usage_linter.
+    model <- do.call(glm, list(formula, family, quote(data)))
+    function() by_row(analyse(model, data))
+  }
+}
+
+peers$car <- after_fit("car", function(model, data) car::Anova(model)[[1]])
+
+peers$confint <- after_fit("stats", function(model, data) {
+  suppressMessages(confint(model))[, 1]
+})
+
+peers$step <- after_fit("stats", function(model, data) {
+  AIC(step(model, trace = 0))
+})
+
+peers$emmeans <- after_fit("emmeans", function(model, data) {
+  means <- emmeans::emmeans(model, "f2", type = "response", data = data)
+  summary(pairs(means), infer = TRUE)$odds.ratio
+})
+
+peers$marginaleffects <- after_fit("marginaleffects", function(model, data) {
+  slopes <- marginaleffects::avg_slopes(model, newdata = data)
+  slopes$estimate[order(match(slopes$term, labels(terms(model))))]
+})
+
+peers$influence <- after_fit("statmod", function(model, data) {
+  parts <- influence(model, do.coef = FALSE)
+  list(
+    rstandard(model, parts), cooks.distance(model, parts),
+    statmod::qresiduals(model)
+  )
+  head(parts$hat, 100)
+})
+
+peers$vcovHC <- after_fit("sandwich", function(model, data) {
+  sqrt(diag(sandwich::vcovHC(model, type = "HC3")))
+})
+
+peers$vcovCL <- after_fit("sandwich", function(model, data) {
+  sqrt(diag(sandwich::vcovCL(model, cluster = data$f2)))
+})
+
+peers$boot <- after_fit("boot", function(model, data) {
+  refit <- function(all, rows) {
+    coef(glm(formula(model), family(model), all[rows, ]))
+  }
+  apply(boot::boot(data, refit, 2000)$t, 2, quantile, 0.025)
+})
+
+peers$fastglm_loop <- after_fit("fastglm", function(model, data) {
+  x <- unname(model.matrix(model))
+  y <- data$y
+  family <- family(model)
+  fit <- fastglm::fastglmPure
+  draws <- replicate(2000, {
+    rows <- sample.int(length(y), replace = TRUE)
+    fit(x[rows, ], y[rows], family, method = 2)$coefficients
+  })
+  apply(draws, 1, quantile, 0.025)
+})
+
+peers$boxcox <- function(manifest, data) {
+  model <- lm(as.formula(manifest$spec$formula), data, y = TRUE)
+  profile <- MASS::boxcox
+  function() {
+    found <- profile(model, plotit = FALSE)
+    by_row(found$x[which.max(found$y)])
+  }
+}
+
+# These two fit for themselves.
+peers$leaps <- function(manifest, data) {
+  x <- as.matrix(data[manifest$numbers])
+  search <- leaps::regsubsets
+  function() {
+    squares <- summary(search(x, data$y, nvmax = ncol(x)))$rss
+    rows <- nrow(x)
+    deviance <- rows * (log(2 * pi * squares / rows) + 1)
+    by_row(min(deviance + 2 * (seq_along(squares) + 2)))
+  }
+}
+
+# Freedman and Lane's test, with all the draws as one matrix.
+peers$matrix_permutation <- function(manifest, data) {
+  x <- model.matrix(as.formula(manifest$spec$formula), data)
+  rows <- nrow(x)
+  function() {
+    orders <- cbind(seq_len(rows), replicate(9999, sample.int(rows)))
+    by_row(vapply(seq_len(ncol(x))[-1], function(j) {
+      basis <- qr.Q(qr(cbind(x[, -j], x[, j])))
+      residuals <- qr.resid(qr(x[, -j]), data$y)
+      parts <- crossprod(basis, matrix(residuals[orders], rows))^2
+      left <- (sum(residuals^2) - colSums(parts)) / (rows - ncol(x))
+      (parts[ncol(x), ] / left)[1]
+    }, 0))
+  }
+}

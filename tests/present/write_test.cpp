@@ -64,6 +64,36 @@ TEST(Write, LosesNothingBetweenChunks) {
   EXPECT_TRUE(written(one_column(numbers), Format::csv) == expected);
 }
 
+TEST(Write, ShowsAListOfTermsAsAFormulaButInJson) {
+  const Result result = one_column(std::vector<Texts>{{"a", "poly(b, 2)"}, {}});
+  EXPECT_EQ(nlohmann::json::parse(written(result, Format::json))["rows"],
+            nlohmann::json::parse(R"json([{"x": ["a", "poly(b, 2)"]}, {"x": []}])json"));
+  EXPECT_EQ(written(result, Format::csv), "x\n\"a + poly(b, 2)\"\n1\n");
+  EXPECT_EQ(written(result, Format::text), "x\na + poly(b, 2)\n1\n");
+  for (const Format format : {Format::markdown, Format::latex})
+    EXPECT_THAT(written(result, format), HasSubstr("a + poly(b, 2)"));
+}
+
+TEST(Write, GivesABulkTableOnlyToPrograms) {
+  Result result = summary();
+  result.tables.push_back({"points", "Points", {{"height", "Height", Numbers{7, 8}}}, true});
+  for (const Format format : {Format::text, Format::markdown, Format::latex})
+    EXPECT_EQ(written(result, format), written(summary(), format));
+  EXPECT_EQ(written(result, Format::csv), "height\n7\n8\n");
+  const auto json = nlohmann::json::parse(written(result, Format::json));
+  EXPECT_EQ(json["coefficients"].size(), 3);
+  EXPECT_EQ(json["points"].size(), 2);
+}
+
+TEST(Json, GathersDottedKeysIntoObjects) {
+  const Result result{.values = {{"best.aic", 1.5}, {"aic", 2.5}, {"worst.aic", 3.5}},
+                      .tables = {{"best.rows", "", {{"a.b", "", Numbers{4}}}}}};
+  EXPECT_EQ(nlohmann::json::parse(written(result, Format::json)), nlohmann::json::parse(R"({
+    "best": {"aic": 1.5, "rows": [{"a.b": 4}]}, "aic": 2.5, "worst": {"aic": 3.5}, "notes": []})"));
+  EXPECT_EQ(nlohmann::json::parse(written({.values = {{"only.one", 1.5}}}, Format::json)),
+            nlohmann::json::parse(R"({"only": {"one": 1.5}, "notes": []})"));
+}
+
 TEST(Json, HoldsValuesThenTablesThenNotes) {
   EXPECT_EQ(nlohmann::ordered_json::parse(written(summary(), Format::json)),
             nlohmann::ordered_json::parse(R"json({

@@ -194,12 +194,7 @@ void add_notes(const Study& study, const Method& method, const std::vector<Test>
   for (const Test& test : tests) {
     if (std::isnan(test.statistic)) (test.df == 0 ? idle : untested).push_back(test.term);
   }
-  if (!idle.empty()) {
-    result.notes.push_back(
-        {"aliased",
-         fmt::format("There is no test of {}: the other terms already hold all that it could add.",
-                     list_of(idle))});
-  }
+  note_idle_terms(idle, result);
   if (untested.empty() || !(study.estimates().dispersion > 0)) return;
   std::string_view cause = "a model without it has no fit that can be trusted. Try --test wald";
   if (method.test == "rao") cause = "the information without it is not usable. Use --test lrt";

@@ -95,7 +95,7 @@ class Shuffled {
 struct Test {
   Role role;
   std::string term;
-  double df;
+  double df = kUndefined;
   double statistic = kUndefined;
   double p_value = kUndefined;
 };
@@ -104,6 +104,7 @@ void run_draws(const Study& study, const Shuffled& shuffled, const PermuteOption
                Test& test) {
   constexpr int kInTask = 100;
   constexpr double kTie = 1e-9;
+  test.df = shuffled.df();
   if (test.df == 0) return;
   shuffled.test(
       study.workers(), [first = true](auto&) mutable { return std::exchange(first, false); },
@@ -126,6 +127,20 @@ void run_draws(const Study& study, const Shuffled& shuffled, const PermuteOption
     });
   });
   test.p_value = (1.0 + extreme) / (1.0 + options.draws);
+}
+
+void add_notes(const std::vector<Test>& tests, Result& result) {
+  std::vector<std::string> idle;
+  std::vector<std::string> untested;
+  for (const Test& test : tests) {
+    if (std::isnan(test.statistic)) (test.df == 0 ? idle : untested).push_back(test.term);
+  }
+  note_idle_terms(idle, result);
+  if (untested.empty()) return;
+  result.notes.push_back(
+      {"no_test", fmt::format("There is no test of {}: a model without it has no fit that can be "
+                              "trusted, or no residuals. Try anova with --test wald.",
+                              list_of(untested))});
 }
 
 }  // namespace
@@ -162,11 +177,15 @@ Result permute(const Spec& spec, const Source& data, const PermuteOptions& optio
   std::vector<Test> tests;
   study.workers().begin("Permuting", hypotheses.size() * options.draws);
   for (const Hypothesis& hypothesis : hypotheses) {
-    const Shuffled shuffled(study, rowset, submodels.fit(study.problem(), hypothesis.without).point,
-                            hypothesis);
-    run_draws(study, shuffled, options,
-              tests.emplace_back(Test{hypothesis.role, hypothesis.term, shuffled.df()}));
+    Test& test = tests.emplace_back(Test{hypothesis.role, hypothesis.term});
+    try {
+      const Point null = submodels.fit(study.problem(), hypothesis.without).point;
+      run_draws(study, Shuffled(study, rowset, null, hypothesis), options, test);
+    } catch (const FitError&) {
+      test.statistic = kUndefined;
+    }
   }
+  add_notes(tests, result);
   for (const Role role : {Role::main, Role::dispersion, Role::zero}) {
     std::vector<Test> rows = tests;
     std::erase_if(rows, [&](const Test& row) { return row.role != role; });

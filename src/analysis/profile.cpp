@@ -25,6 +25,16 @@ double gap_of(const Shape& shape, const Point& point, const Anchor& anchor) {
   return dot(Readout(shape, *point.basis).of(anchor.model), point.coefficients) - anchor.at;
 }
 
+/// About what the rows would know of their predictor if each had the mean response. The families
+/// whose best mean can lie on a bound have a variance of about that mean.
+double usual_weight(const Study& study) {
+  const ResponseSummary& response = study.problem().response;
+  if (!(response.mean > 0 && response.least < response.most)) return response.weight;
+  const Link& link = study.family().link();
+  return response.weight * std::pow(link.at(link.predictor(response.mean)).slope, 2) /
+         response.mean;
+}
+
 /// The constant of the centred columns, of those that are held, in place of the model's own. Held
 /// together they say the same, and the anchors are then at right angles.
 Anchor anchor_of(const Study& study, const SparseVector& held, const Entry& entry) {
@@ -38,9 +48,11 @@ Anchor anchor_of(const Study& study, const SparseVector& held, const Entry& entr
     anchor.model.push_back({column, centre});
     anchor.at += centre * value;
   }
-  // Separation can leave no information at the maximum, though there is some elsewhere.
-  const double weight = std::max(study.maximum().sums.weight[k],
-                                 study.maximum().separation ? study.problem().response.weight : 0);
+  // Separation can leave no information at the maximum, though there is some elsewhere. On a bound
+  // of the link it is nearly infinite, and an anchor so strong would drown the rows.
+  double weight = study.maximum().sums.weight[k];
+  if (study.maximum().separation) weight = std::max(weight, study.problem().response.weight);
+  if (study.maximum().edge != Edge::none && k == 0) weight = std::min(weight, usual_weight(study));
   anchor.strength = kFirmness * weight / squared_length(study, anchor.model);
   return anchor;
 }

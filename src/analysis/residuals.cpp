@@ -139,6 +139,11 @@ Result residuals(const Spec& spec, const Source& data, const ResidualsOptions& o
     result.notes.push_back({"no_distribution",
                             "A quasi model has no distribution, and so no quantile residuals. Use "
                             "the standardized ones."});
+  } else if (study.estimates().dispersion > 0 &&
+             std::ranges::any_of(cells[kQuantile], [](double x) { return std::isnan(x); })) {
+    result.notes.push_back({"no_distribution",
+                            "A response or a number of trials that is not whole has no quantile "
+                            "residual. Use the standardized one."});
   }
   if (study.family().traits().support.type == Support::Type::classes)
     result.heading.push_back({"Fitted", "the chance of the row's own class"});

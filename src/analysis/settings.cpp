@@ -5,10 +5,22 @@
 #include <set>
 
 #include "base/errors.h"
+#include "formula/syntax.h"
 #include "model/rows.h"
 #include "model/summary.h"
 
 namespace linkfit {
+namespace {
+
+/// Adds the names from left to right. False if a dot stands for some.
+bool list_names(const formula::Syntax& syntax, Labels& names) {
+  if (syntax.text == ".") return false;
+  if (syntax.form == formula::Syntax::Form::name) names.push_back(syntax.text);
+  return std::ranges::all_of(syntax.parts,
+                             [&](const formula::Syntax& part) { return list_names(part, names); });
+}
+
+}  // namespace
 
 Column Input::column(std::vector<std::int32_t> settings, Batch& batch) const {
   if (field.kind == Kind::number) {
@@ -35,6 +47,13 @@ Inputs::Inputs(const Study& study) : study_(study), counts_(count_rows(study.dat
   const Outline outline = study.model().design.outline();
   const std::vector<Labels>& levels = study.shape().layout->levels;
   for (const Field& field : study.model().design.inputs()) inputs_.push_back({field});
+  // The design lists them by term, and so puts those that only interact last.
+  Labels mentioned;
+  if (list_names(formula::parse_formula(study.model().spec.formula).right, mentioned)) {
+    std::ranges::stable_sort(inputs_, {}, [&](const Input& input) {
+      return std::ranges::find(mentioned, input.field.name);
+    });
+  }
   study.share(inputs_.size(), [&](std::size_t index, Workers& /*workers*/) {
     Input& input = inputs_[index];
     int users = 0;
@@ -91,7 +110,19 @@ void Inputs::summarise(Input& input) const {
   }
   input.numbers = {origin + (sum / nobs)};
   input.labels = {brief(input.numbers[0])};
-  input.deviation = std::sqrt(std::max(squares - (sum * sum / nobs), 0.0) / nobs);
+  input.spread = std::sqrt(std::max(squares - (sum * sum / nobs), 0.0) / nobs);
+
+  // One far value swells the deviation beyond the distance over which the mean changes.
+  std::vector<double> sample;
+  const std::size_t stride = 1 + (study_.fitting().learnt.rows.kept / 1000);
+  for (std::size_t row = 0; row < values.size(); row += stride) {
+    if (counts_[row] > 0 && !std::isnan(values[row])) sample.push_back(values[row]);
+  }
+  std::ranges::sort(sample);
+  sample.erase(std::unique(sample.begin(), sample.end()), sample.end());
+  if (sample.size() >= 8)
+    input.spread =
+        std::min(input.spread, sample[3 * sample.size() / 4] - sample[sample.size() / 4]);
 }
 
 /// The value of any row with a level stands for that level.

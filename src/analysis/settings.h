@@ -20,7 +20,7 @@ struct Input {
   std::vector<double> numbers{};  ///< their values, if the column holds numbers
 
   // Of a number that is not categorical, in the fitted rows.
-  double deviation = 0;
+  double spread = 0;  ///< the standard deviation, or if it is less, the range of the middle half
   bool positive = false;
   bool binary = false;   ///< it is 0 or 1
   bool stepped = false;  ///< some term cuts it into levels

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/effects.h"
+#include "analysis/submodels.h"
 #include "base/buffer.h"
 #include "base/errors.h"
 #include "base/probability.h"
@@ -131,7 +132,8 @@ class Averager {
 /// One pass: an input at one of its settings, or moved to one side of where it is.
 struct Alteration {
   Input const* input;
-  int setting;  ///< or the side
+  int setting;    ///< or the side
+  bool possible;  ///< a number has no slope across a step
   Matrix averages{};
 };
 
@@ -140,6 +142,9 @@ bool has_levels(const Input& input) { return input.categorical || input.binary; 
 void average(const Study& study, const Averager& averager, std::size_t rows, Alteration& alteration,
              Workers& workers) {
   const Input& input = *alteration.input;
+  // The error is about this share squared, plus the noise in the means' gradient over the share.
+  // Unless the link gives that gradient, it is a difference itself.
+  const double share = study.family().traits().link_gives_mean ? 1e-4 : 1e-3;
   std::vector<double> widths(has_levels(input) ? 0 : rows);
   const Altered data(
       study.data(), input.field.name, [&](const Column& old, std::size_t first_row, Batch& batch) {
@@ -150,9 +155,9 @@ void average(const Study& study, const Averager& averager, std::size_t rows, Alt
         const double* x = read_numbers(old, {0, batch.rows}, moved.get());
         for (std::size_t i = 0; i < batch.rows && !input.binary; ++i) {
           // A positive number may be under a log, and then its own size is its scale.
+          const double scale = input.positive ? std::min(x[i], input.spread) : input.spread;
           const double step =
-              1e-5 * (input.positive ? std::clamp(x[i], 1e-5 * input.deviation, input.deviation)
-                                     : input.deviation);
+              std::max({share * scale, 1e-10 * input.spread, 1e-12 * std::abs(x[i])});
           widths[first_row + i] = (x[i] + step) - (x[i] - step);
           moved.get()[i] = x[i] + (alteration.setting * step);
         }
@@ -174,13 +179,46 @@ struct Slope {
   double error = kUndefined;
 };
 
+/// Under separation the mean jumps as a number passes some value, if the number's coefficient runs
+/// off. In an interaction, an open sign may only mean that some level is at its limit throughout.
+bool has_jump(const Study& study, const Input& input) {
+  std::optional<Separation>& separation = study.maximum().separation;
+  if (!separation) return false;
+  const Outline outline = study.model().design.outline();
+  const auto reads = [&](int variable) {
+    return std::ranges::count(outline.variables[variable].inputs, input.field.name) > 0;
+  };
+  std::vector<bool> columns(study.shape().size());
+  bool interacts = false;
+  for (std::size_t formula = 0; formula < outline.terms.size(); ++formula) {
+    for (const Outline::Term& term : outline.terms[formula]) {
+      if (std::ranges::none_of(term.variables, reads)) continue;
+      set_term(study.shape(), formula, term, true, columns);
+      interacts |= term.variables.size() > 1;
+    }
+  }
+  const std::vector<Predictor>& predictors = study.family().traits().predictors;
+  for (int column = 0; column < study.shape().size(); ++column) {
+    if (!columns[column] ||
+        predictors[study.shape().predictor_of(column)].role == Predictor::Role::dispersion)
+      continue;
+    const double fate = separation->fate_of({{column, 1}});
+    if (std::isinf(fate) || (std::isnan(fate) && !interacts)) return true;
+  }
+  return false;
+}
+
 /// `difference` is a column of `Averager::of`.
-void estimate(const ModelState& model, const Vector& difference, Slope& slope) {
+void estimate(const Study& study, const Vector& difference, Slope& slope) {
+  const ModelState& model = study.model();
   const Vector gradient = difference.head(difference.size() - 1);
   if (!(std::abs(dot(model.unestimable, gradient)) <= 1e-6 * gradient.lpNorm<1>())) return;
   slope.estimate = difference[gradient.size()];
   const SparseVector weights = Readout(model.shape, *model.basis).of_scaled(to_sparse(gradient));
   slope.error = std::sqrt(std::max(covariance_of(model, {weights})(0, 0), 0.0));
+  // With every row at its limit, the difference rests on which of many directions was taken.
+  if (study.maximum().separation && model.basis->size() == 0)
+    slope.estimate = slope.error = kUndefined;
 }
 
 std::vector<Slope> slopes_of(const Study& study, const Question& question,
@@ -202,7 +240,7 @@ std::vector<Slope> slopes_of(const Study& study, const Question& question,
       slopes.push_back(slope);
       if (question.arguments.size() > 1) slopes.back().outcome = classes_of(study.model())[c];
       if (base->averages.size() > 0 && alteration.averages.size() > 0)
-        estimate(study.model(), alteration.averages.col(c) - base->averages.col(c), slopes.back());
+        estimate(study, alteration.averages.col(c) - base->averages.col(c), slopes.back());
     }
   }
   return slopes;
@@ -217,16 +255,16 @@ void add_slopes(const Study& study, const Inputs& inputs, const Question& questi
   for (const Input& input : inputs.all()) {
     if (!input.in_terms) continue;
     const int settings = input.categorical ? static_cast<int>(input.labels.size()) : 2;
+    const bool possible = has_levels(input) || !(input.stepped || has_jump(study, input));
     for (int j = 0; j < settings; ++j)
-      alterations.push_back({&input, has_levels(input) ? j : (2 * j) - 1});
+      alterations.push_back({&input, has_levels(input) ? j : (2 * j) - 1, possible});
   }
   if (alterations.empty())
     refuse("The formula has no terms, and so no slopes. Put a predictor after the ~.");
   const Averager averager(study, inputs, question);
   study.workers().begin("Averaging", alterations.size());
   study.share(alterations.size(), [&](std::size_t task, Workers& workers) {
-    const Input& input = *alterations[task].input;
-    if (has_levels(input) || !input.stepped)
+    if (alterations[task].possible)
       average(study, averager, inputs.counts().size(), alterations[task], workers);
     workers.advance();
   });
@@ -269,10 +307,11 @@ void add_slopes(const Study& study, const Inputs& inputs, const Question& questi
   }
   if (missing.empty()) return;
   result.notes.push_back(
-      {"not_estimable", fmt::format("There is no slope for {}: a term has a step or an edge in it, "
-                                    "or the data say nothing about some rows "
-                                    "once it is changed. Use --means.",
-                                    list_of(missing))});
+      {"not_estimable",
+       fmt::format("There is no slope for {}: the mean has a step or an edge in it, "
+                   "or the model gives some rows no mean once it is changed. {}.",
+                   list_of(missing),
+                   study.maximum().separation ? "Mend the separation first" : "Use --means")});
 }
 
 }  // namespace linkfit

@@ -40,6 +40,14 @@ std::vector<Hypothesis> hypotheses_of(const Study& study, int type) {
   return all;
 }
 
+void note_idle_terms(const std::vector<std::string>& terms, Result& result) {
+  if (terms.empty()) return;
+  result.notes.push_back(
+      {"aliased",
+       fmt::format("There is no test of {}: the other terms already hold all that it could add.",
+                   list_of(terms))});
+}
+
 Submodels::Submodels(const Study& study) : study_(study) {
   constexpr double kSoundPivot = 1e-5;
   const Maximum& maximum = study.maximum();

@@ -25,6 +25,9 @@ struct Hypothesis {
 /// whole. Refuses a model without terms.
 std::vector<Hypothesis> hypotheses_of(const Study& study, int type);
 
+/// Says why the terms, if there are any, have no degrees of freedom to test.
+void note_idle_terms(const std::vector<std::string>& terms, Result& result);
+
 /// Fits submodels, each from where the whole model's information says that its maximum is. For a
 /// linear model that is the answer, and no row is read.
 class Submodels {

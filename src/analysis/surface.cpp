@@ -185,6 +185,13 @@ Result surface(const Spec& spec, const Source& data, const SurfaceOptions& optio
       {spec.firth ? "Penalised log-likelihood" : "Log-likelihood",
        fmt::format("{} on the grid, and {} at the maximum", brief(*highest, 7), brief(exact, 7))},
       {"", "The formats csv and json have every point."}};
+  if (const auto gaps = std::ranges::count_if(heights, [](double x) { return std::isnan(x); })) {
+    result.notes.push_back(
+        {"no_fit", fmt::format("{} of the points have no value: there some row has no valid mean, "
+                               "or the other parameters have no clear best. Use a narrower --grid, "
+                               "or one over a single coefficient.",
+                               gaps)});
+  }
   ResultTable points{"points", "", {}, true};
   for (const Axis& axis : axes) {
     points.columns.push_back({axis.term == "log_lik" ? "data_log_lik" : axis.term, axis.term,

@@ -28,13 +28,19 @@ void eliminate(std::vector<SparseVector>& functions, const Vector& direction) {
   }
 }
 
-/// The coefficients of nearly collinear columns are nearly the same function of their blends.
-void orthogonalise(std::vector<SparseVector>& functions, Index size) {
+/// The coefficients of nearly collinear columns are nearly the same function of their blends. A
+/// blend is small and its coefficient's error large, so angles are measured in those errors.
+void orthogonalise(std::vector<SparseVector>& functions, const BlockMatrix& covariance) {
+  const Index size = covariance.size();
+  Vector errors(size);
+  errors << covariance.diagonal.cwiseSqrt(), covariance.dense.diagonal().cwiseSqrt();
+  errors = (errors.array() > 0).select(errors, 1);
   const Index count = std::ssize(functions);
   Matrix columns(size, count);
-  for (Index j = 0; j < count; ++j) columns.col(j) = to_dense(functions[j], size);
+  for (Index j = 0; j < count; ++j)
+    columns.col(j) = to_dense(functions[j], size).cwiseProduct(errors);
   columns = columns.householderQr().householderQ() * Matrix::Identity(size, count);
-  for (Index j = 0; j < count; ++j) functions[j] = to_sparse(columns.col(j));
+  for (Index j = 0; j < count; ++j) functions[j] = to_sparse(columns.col(j).cwiseQuotient(errors));
 }
 
 }  // namespace
@@ -73,7 +79,7 @@ WaldTest wald_test(const ModelState& model, Maximum& maximum, const std::vector<
 
   const Readout readout(model.shape, basis);
   for (SparseVector& function : functions) function = readout.of(function);
-  if (!basis.blends.empty()) orthogonalise(functions, basis.size());
+  if (!basis.blends.empty()) orthogonalise(functions, model.covariance);
   const Vector estimates = Vector::NullaryExpr(
       std::ssize(functions), [&](Index j) { return dot(functions[j], model.coefficients); });
   const Factor factor(BlockMatrix::of(covariance_of(model, functions)), {.least_ratio = 1e-12});

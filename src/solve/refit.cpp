@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "linkfit/error.h"
+#include "solve/conditioning.h"
 #include "solve/penalty.h"
 #include "solve/search.h"
 #include "solve/start.h"
@@ -73,6 +74,14 @@ Point widened(const Shape& shape, const Point& point, const std::vector<bool>& i
 
 Probe probe_among(const Problem& problem, const Point& point, const std::vector<bool>& in_use) {
   Probe probe(widened(problem.shape, point, in_use), in_use);
+  if (const Basis& basis = *probe.point.basis; !basis.limit.empty()) {
+    // A direction that moves only separated rows is rounding in the others, and a blend would make
+    // a regressor of that.
+    Vector scaled = basis.scaled_from_solver(probe.point.coefficients);
+    const auto drift = std::make_shared<Drift>(Drift{to_sparse(scaled), basis.limit, basis.tie});
+    probe.point =
+        without(problem.shape, null_space(problem, basis, drift), basis, std::move(scaled));
+  }
   Request request{.curvature = Curvature::reported};
   probe.sums = probe.evaluate(problem, request);
   probe.refactor(problem, request);

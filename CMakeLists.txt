@@ -2,9 +2,18 @@ cmake_minimum_required(VERSION 3.25)
 project(linkfit VERSION 0.1.0 LANGUAGES CXX)
 
 option(LINKFIT_CLI "Build the command line, which needs Arrow" ON)
+option(LINKFIT_PYTHON "Build the Python module, as pip does" OFF)
+option(LINKFIT_R "Say how to link the core, for the R package" OFF)
 option(LINKFIT_TESTS "Build the tests" OFF)
 option(LINKFIT_BENCHMARKS "Build the benchmarks' timer" OFF)
 option(LINKFIT_FUZZ "Link the tests' fuzzers, which needs clang" OFF)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  # Paths from the source's root let the builds of the packages share their objects.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_ctime,include_file_mtime ${CCACHE})
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -14,12 +23,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-psabi)
 include(GNUInstallDirs)
 
-find_path(BOOST_MATH_INCLUDE_DIR boost/math/distributions.hpp REQUIRED)  # headers alone
-find_package(Eigen3 CONFIG REQUIRED)
-find_package(fmt CONFIG REQUIRED)
-find_package(hwy CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
-find_package(TBB CONFIG REQUIRED)
+include(cmake/dependencies.cmake)
 
 # The layers under src/ and the libraries they use, for the core and for what reaches inside it.
 add_library(linkfit_internals INTERFACE)
@@ -46,10 +50,19 @@ target_compile_definitions(linkfit PRIVATE LINKFIT_VERSION="${PROJECT_VERSION}")
 file(GLOB kernel_sources src/family/*.cpp src/pass/kernels.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Sanitize>:-fno-sanitize-address-use-after-scope>)
-include(cmake/install.cmake)
+# A library that was fetched is not installed, so then nor is the core.
+if(NOT LINKFIT_FETCHED AND NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(LINKFIT_CLI)
   add_subdirectory(cli)
+endif()
+if(LINKFIT_PYTHON)
+  add_subdirectory(python)
+endif()
+if(LINKFIT_R)
+  include(cmake/r.cmake)
 endif()
 if(LINKFIT_TESTS)
   enable_testing()

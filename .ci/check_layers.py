@@ -5,7 +5,18 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = ["base", "table", "formula", "family", "pass", "solve", "model", "analysis", "present"]
+LAYERS = [
+    "base",
+    "table",
+    "formula",
+    "family",
+    "pass",
+    "solve",
+    "model",
+    "analysis",
+    "present",
+    "named",
+]
 
 # The layer that each public header belongs to. The one that gathers them all is for users.
 PUBLIC = {
@@ -13,9 +24,11 @@ PUBLIC = {
     "control.h": "base",
     "result.h": "base",
     "table.h": "table",
+    "coding.h": "formula",
     "spec.h": "family",
     "model.h": "model",
     "analysis.h": "analysis",
+    "named.h": "named",
     "linkfit.h": LAYERS[-1],
 }
 

@@ -10,6 +10,8 @@ dependencies:
   - ruff
   - mypy
   - numpy
+  - nanobind
   - shellcheck
   - r-base=4.5
   - r-lintr
+  - r-cpp11

@@ -6,6 +6,7 @@ whole commands are timed, and manifest.json with these keys:
     rows, repeats    how many rows there are, and how many fits to take the best of
     columns          [{name, type, levels}]: float64 is a number; int8 and int16 are codes from 0
     spec             the fields of linkfit's Spec
+    task             what linkfit is timed on: a question, its options, and the spec to fit first
     numbers, factors, auxiliary    the predictors' names, for peers that take no formula
     separated_terms  levels without an event, whose coefficients are minus infinity
     fingerprint      of what made the data, so that stale data is made again
@@ -42,7 +43,7 @@ def ensure(cache: Path, workload: Workload, seed: int) -> Path:
     """The folder of the workload's data, which is generated unless it is there and current."""
     model = workload.model
     folder = cache / "-".join([workload.name, str(model.rows), f"seed{seed}", *model.variants])
-    recipe = repr((model, workload.repeats, workload.whole_command))
+    recipe = repr((model, workload.repeats, workload.whole_command, workload.analysis))
     source = Path(simulate.__file__).read_text() + Path(__file__).read_text()
     fingerprint = hashlib.sha256((recipe + source).encode()).hexdigest()
     if folder.exists():
@@ -69,12 +70,24 @@ def _write(folder: Path, workload: Workload, columns: dict[str, Array], fingerpr
         "rows": model.rows,
         "repeats": workload.repeats,
         "spec": model.spec(),
+        "task": _task(workload),
         **model.names(),
         "separated_terms": _separated_terms(model, columns),
         "columns": [_describe(name, values) for name, values in columns.items()],
         "fingerprint": fingerprint,
     }
     (folder / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n")
+
+
+def _task(workload: Workload) -> dict[str, Any]:
+    spec = workload.model.spec()
+    if analysis := workload.analysis:
+        return {
+            "question": analysis.question,
+            "options": analysis.options,
+            "spec": spec | analysis.spec,
+        }
+    return {"question": "fit", "options": {}, "spec": spec}
 
 
 def _write_csv(path: Path, columns: dict[str, Array]) -> None:

@@ -7,6 +7,8 @@ dependencies:
   - python=3.11
   - numpy
   - pandas
+  - pip
+  - polars
   - pyarrow
   - scikit-learn=1.9
   - statsmodels=0.15
@@ -32,3 +34,4 @@ dependencies:
   - r-marginaleffects
   - r-sandwich
   - r-leaps
+  - r-cpp11

@@ -3,6 +3,7 @@
 import argparse
 import sys
 import textwrap
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -34,7 +35,7 @@ program fails. A missed target does not change it.
 
 Data is kept in build/benchmark-data/, about 3 GB for each seed and variant.
 To profile one fit:
-  perf record build/release/benchmarks/linkfit_timer FOLDER [REPEATS [ANALYSIS]]"""
+  perf record build/release/benchmarks/linkfit_timer FOLDER [REPEATS]"""
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -48,6 +49,12 @@ def parse_arguments() -> argparse.Namespace:
     add("workloads", nargs="*", metavar="WORKLOAD", help="default: all of them")
     add("--seed", type=int, default=1, metavar="S", help="of the data (default: 1)")
     add("--variant", action="append", default=[], choices=VARIANTS, help="may be repeated")
+    add(
+        "--interface",
+        action="append",
+        choices=measure.INTERFACES,
+        help="default: c++; may be repeated",
+    )
     add("--scale", type=float, default=1, metavar="F", help="multiply the large workloads' rows")
     add("--all-peers", action="store_true", help="run the slower peers too")
     side = parser.add_mutually_exclusive_group().add_argument
@@ -55,6 +62,7 @@ def parse_arguments() -> argparse.Namespace:
     side("--only-peers", action="store_true", help="neither build nor run linkfit")
 
     arguments = parser.parse_intermixed_args()
+    arguments.interface = arguments.interface or ["c++"]
     for name in arguments.workloads:
         if name not in WORKLOADS:
             parser.error(f"there is no workload '{name}'. Choose from {', '.join(WORKLOADS)}.")
@@ -79,38 +87,45 @@ def data_for(workload: Workload, seed: int) -> Path:
         return elsewhere.submit(dataset.ensure, CACHE, workload, seed).result()
 
 
-def run(workload: Workload, arguments: argparse.Namespace) -> report.Outcome:
+def run(workload: Workload, arguments: argparse.Namespace) -> Iterator[report.Outcome]:
+    """An outcome for each interface, all against one run of the peers."""
     folder = data_for(workload, arguments.seed)
-    outcome = report.Outcome(workload, dataset.read_manifest(folder)["separated_terms"])
-    if not arguments.only_peers:
-        try:
-            outcome.ours = measure.ours(workload, folder)
-            if workload.baseline:
-                baseline = shaped(workload.baseline, arguments)
-                outcome.baseline = measure.ours(baseline, data_for(baseline, arguments.seed))
-        except measure.RunError as error:
-            outcome.failures.append(f"linkfit {error}")
+    shared = report.Outcome(workload, dataset.read_manifest(folder)["separated_terms"])
     if not arguments.only_ours:
         for name in workload.peers + (workload.slower_peers if arguments.all_peers else ()):
             try:
-                outcome.peers[name] = measure.peer(name, workload, folder)
+                shared.peers[name] = measure.peer(name, workload, folder)
             except measure.RunError as error:
-                outcome.failures.append(f"{name} {error}")
-    return outcome
+                shared.failures.append(f"{name} {error}")
+    if arguments.only_peers:
+        yield shared
+        return
+    for interface in ["command"] if workload.whole_command else arguments.interface:
+        outcome = replace(shared, interface=interface, failures=list(shared.failures))
+        try:
+            outcome.ours = measure.ours(workload, folder, interface)
+            if workload.baseline:
+                baseline = shaped(workload.baseline, arguments)
+                outcome.baseline = measure.ours(
+                    baseline, data_for(baseline, arguments.seed), interface
+                )
+        except measure.RunError as error:
+            outcome.failures.append(f"linkfit {error}")
+        yield outcome
 
 
 def main() -> int:
     arguments = parse_arguments()
     workloads = [shaped(name, arguments) for name in arguments.workloads or WORKLOADS]
     if not arguments.only_peers:
-        measure.build(workloads)
+        measure.build(workloads, arguments.interface)
     print(report.HEADER, flush=True)
     problems = []
     for workload in workloads:
-        outcome = run(workload, arguments)
-        print(outcome.row(), flush=True)
-        problems += outcome.problems()
-    for problem in problems:
+        for outcome in run(workload, arguments):
+            print(outcome.row(), flush=True)
+            problems += outcome.problems()
+    for problem in dict.fromkeys(problems):
         print(problem, file=sys.stderr)
     return 1 if problems else 0
 

@@ -16,6 +16,7 @@ RELEASE = HERE.parent / "build" / "release"
 TIMER = RELEASE / "benchmarks" / "linkfit_timer"
 RSCRIPT = Path(sys.executable).with_name("Rscript")
 
+INTERFACES = ("c++", "pandas", "polars", "r")
 # No further repeat starts once this much time has gone on one program and workload.
 BUDGET_SECONDS = 30
 # These override OpenBLAS's own choice of kernels, and so slow the peers.
@@ -34,34 +35,52 @@ class Measurement:
     # By term, or by "part/term" for a class or another table than `coefficients`.
     estimates: dict[str, float] = field(default_factory=dict)
     std_errors: dict[str, float] = field(default_factory=dict)
+    # The most that the process grew by once it held the data, where that is measured.
+    added_bytes: float | None = None
 
 
-def build(workloads: list[Workload]) -> None:
-    """Builds what these workloads run."""
+def build(workloads: list[Workload], interfaces: list[str]) -> None:
+    """Builds what these workloads run, and installs the packages beside the peers."""
     targets = {"linkfit_cli" if w.whole_command else "linkfit_timer" for w in workloads}
-    script = (
-        "source scripts/environment.sh && use_environment environment.yml env"
-        ' && build_preset release "$@"'
-    )
-    command = ["bash", "-c", script, "build", *sorted(targets)]
+    steps = [
+        "source scripts/environment.sh && use_environment environment.yml env",
+        'build_preset release "$@"',
+    ]
+    if {"pandas", "polars"} & set(interfaces):
+        steps.append(
+            f"CXX=$PWD/build/env/bin/c++ CMAKE_PREFIX_PATH=$PWD/build/env '{sys.executable}'"
+            " -m pip install --quiet --config-settings=build-dir=build/peers-wheel . >&2"
+        )
+    if "r" in interfaces:
+        steps.append(
+            f"LINKFIT_BUILD='{RELEASE}' '{RSCRIPT.with_name('R')}' CMD INSTALL --clean r >build/r.log 2>&1"
+        )
+    command = ["bash", "-c", " && ".join(steps), "build", *sorted(targets)]
     if subprocess.run(command, cwd=HERE.parent, check=False).returncode:
         sys.exit("The build failed.")
 
 
-def ours(workload: Workload, folder: Path) -> Measurement:
+def ours(workload: Workload, folder: Path, interface: str) -> Measurement:
     if workload.whole_command:
         spec = workload.model.spec()
         formula = str(spec.pop("formula"))
         command: list[str | Path] = [RELEASE / "linkfit", "fit", formula, folder / "data.csv"]
         options = [f"--{key.replace('_', '-')}={value}" for key, value in spec.items()]
         output, cost = _best_of(workload.repeats, [*command, *options, "--format=json"])
+    elif interface == "c++":
+        output, cost = _run([TIMER, folder])
+    elif interface == "r":
+        output, cost = _run([RSCRIPT, HERE / "timer.R", folder])
     else:
-        timed = [workload.analysis.name] if workload.analysis else []
-        output, cost = _run([TIMER, folder, str(workload.repeats), *timed])
+        output, cost = _run([sys.executable, HERE / "timer.py", interface, folder])
 
     answer = json.loads(output)
+    cost = replace(
+        cost, seconds=answer.get("seconds", cost.seconds), added_bytes=answer.get("added_bytes")
+    )
     if workload.analysis:
-        return Measurement(answer["seconds"], cost.peak_bytes, *_by_row(answer, workload.analysis))
+        values, units = _by_row(answer, workload.analysis)
+        return replace(cost, estimates=values, std_errors=units)
     estimates, std_errors = {}, {}
     for table in COEFFICIENT_TABLES:
         for row in answer.get(table, []):
@@ -69,7 +88,7 @@ def ours(workload: Workload, folder: Path) -> Measurement:
             name = f"{part}/{row['term']}" if part else row["term"]
             estimates[name] = _number(row["estimate"])
             std_errors[name] = _number(row["std_error"])
-    return Measurement(answer.get("seconds", cost.seconds), cost.peak_bytes, estimates, std_errors)
+    return replace(cost, estimates=estimates, std_errors=std_errors)
 
 
 def peer(name: str, workload: Workload, folder: Path) -> Measurement:
@@ -100,7 +119,7 @@ def _by_row(answer: Any, analysis: Analysis) -> tuple[dict[str, float], dict[str
 
 def _number(value: float | str | None) -> float:
     """Reads a number of linkfit's JSON, where the infinite are strings and null is undefined."""
-    return float("nan" if value is None else value)
+    return float("nan" if value in (None, "NA") else value)
 
 
 def _run(command: list[str | Path]) -> tuple[str, Measurement]:

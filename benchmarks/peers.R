@@ -5,22 +5,6 @@
 # time. That gives estimates under linkfit's names, where "part/term" is a term
 # of a class or of another table than `coefficients`.
 
-read_column <- function(column, folder, rows) {
-  path <- file.path(folder, paste0(column$name, ".bin"))
-  if (column$type == "float64") {
-    return(readBin(path, "double", rows))
-  }
-  size <- c(int8 = 1, int16 = 2)[[column$type]]
-  codes <- readBin(path, "integer", rows, size)
-  structure(codes + 1L, levels = column$levels, class = "factor")
-}
-
-read_data <- function(folder, manifest) {
-  columns <- lapply(manifest$columns, read_column, folder, manifest$rows)
-  names(columns) <- vapply(manifest$columns, `[[`, "", "name")
-  list2DF(columns)
-}
-
 glm_family <- function(spec) {
   name <- if (spec$family == "gamma") "Gamma" else spec$family
   do.call(name, as.list(spec$link))
@@ -172,24 +156,14 @@ peers$polr <- on_equal_scales(function(manifest, data) {
   }
 })
 
-main <- function(peer, folder, budget) {
-  manifest <- jsonlite::read_json(
-    file.path(folder, "manifest.json"),
-    simplifyVector = TRUE, simplifyDataFrame = FALSE
-  )
-  fit <- peers[[peer]](manifest, read_data(folder, manifest))
-  invisible(gc())
-  times <- numeric()
-  while (length(times) < manifest$repeats && sum(times) <= budget) {
-    start <- unclass(Sys.time())
-    estimates <- fit()
-    times <- c(times, unclass(Sys.time()) - start)
-  }
-  answer <- c(seconds = min(times), estimates)
-  writeLines(sprintf("%s\t%.17g", names(answer), answer))
-}
-
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
-source(file.path(dirname(script), "analysis_peers.R"), local = TRUE)
+source(file.path(dirname(script), "dataset.R"))
+source(file.path(dirname(script), "analysis_peers.R"))
+
 arguments <- commandArgs(trailingOnly = TRUE)
-main(arguments[1], arguments[2], as.numeric(arguments[3]))
+manifest <- read_manifest(arguments[2])
+work <- peers[[arguments[1]]](manifest, read_data(arguments[2], manifest))
+invisible(gc())
+timed <- best_of(manifest$repeats, work, as.numeric(arguments[3]))
+answer <- c(seconds = timed$seconds, timed$answer)
+writeLines(sprintf("%s\t%.17g", names(answer), answer))

@@ -11,8 +11,8 @@ from workloads import Workload
 MOST_GAP = 0.1
 
 HEADER = (
-    "| workload | rows | linkfit | peers | ratio | target | met | gap (SE) |\n"
-    "| --- | ---: | ---: | --- | ---: | ---: | --- | ---: |"
+    "| workload | from | rows | linkfit | peers | ratio | target | met | gap (SE) |\n"
+    "| --- | --- | ---: | ---: | --- | ---: | ---: | --- | ---: |"
 )
 
 
@@ -20,6 +20,7 @@ HEADER = (
 class Outcome:
     workload: Workload
     separated_terms: list[str]
+    interface: str = ""
     ours: Measurement | None = None
     baseline: Measurement | None = None
     peers: dict[str, Measurement] = field(default_factory=dict)
@@ -43,21 +44,23 @@ class Outcome:
         workload = self.workload
         peers = sorted(self.peers.items(), key=lambda item: item[1].seconds)
         others = [f"{name} {self._cost(measured)}" for name, measured in peers]
-        target = f"{'≤' if workload.baseline else '≥'} {workload.target:g}×"
+        goal = (self.interface != "c++" and workload.package_target) or workload.target
+        target = f"{'≤' if workload.baseline else '≥'} {goal:g}×"
         ratio, met = None, False
         if self.ours and self.baseline:
             others = [f"our {workload.baseline} {self._cost(self.baseline)}"]
             ratio = self.ours.seconds / self.baseline.seconds
-            met = ratio <= workload.target
+            met = ratio <= goal
         elif self.ours and peers:
             ratio = peers[0][1].seconds / self.ours.seconds
-            met = ratio >= workload.target
+            met = ratio >= goal
         if workload.memory_target:
             target += f", < {_gigabytes(workload.memory_target)}"
             met = met and self.ours is not None and self.ours.peak_bytes < workload.memory_target
         gaps = self._gaps().values()
         cells = [
             ", ".join([workload.name, *workload.model.variants]),
+            self.interface,
             f"{workload.model.rows:,}",
             self._cost(self.ours) if self.ours else "",
             "; ".join(others),
@@ -84,6 +87,8 @@ class Outcome:
     def _cost(self, measured: Measurement) -> str:
         seconds = measured.seconds
         time = f"{seconds:.2f} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+        if measured.added_bytes is not None:
+            return f"{time}, +{measured.added_bytes / 1e6:.0f} MB"
         return f"{time}, {_gigabytes(measured.peak_bytes)}" if self.workload.memory_target else time
 
 

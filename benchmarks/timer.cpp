@@ -22,7 +22,7 @@
 
 #include "base/buffer.h"
 #include "base/errors.h"
-#include "linkfit/analysis.h"
+#include "linkfit/named.h"
 
 namespace linkfit {
 namespace {
@@ -38,16 +38,14 @@ Json read_manifest(const Path& folder) {
   return Json::parse(file);
 }
 
-Spec read_spec(const Json& options) {
-  Spec spec;
-  spec.formula = options.at("formula");
-  spec.family = options.at("family");
-  spec.link = options.value("link", "");
-  spec.exposure = options.value("exposure", "");
-  spec.zero_inflated = options.value("zero_inflated", "");
-  spec.dispersion = options.value("dispersion", "");
-  if (options.contains("power")) spec.power = options["power"].get<double>();
-  return spec;
+Arguments arguments_from(const Json& options) {
+  Arguments arguments;
+  for (const auto& [name, value] : options.items()) {
+    Argument& argument = arguments.emplace_back(name, value == true).second;
+    if (value.is_number()) argument = value.get<double>();
+    if (value.is_string()) argument = value.get<std::string>();
+  }
+  return arguments;
 }
 
 /// The columns as numpy would hold them: each in its own allocation, on huge pages if large.
@@ -92,20 +90,6 @@ class Dataset {
   Table table_;
 };
 
-/// The factors are f1, f2 and so on.
-Result analyse(const std::string& name, Spec spec, const Table& table) {
-  if (name == "anova") return anova(spec, table, {.type = 2});
-  if (name == "profile" || name == "bootstrap") return confint(spec, table, {.method = name});
-  if (name == "exhaustive" || name == "stepwise") return select(spec, table, {.method = name});
-  if (name == "means") return effects(spec, table, {.means = "f2", .pairs = true});
-  if (name == "slopes") return effects(spec, table, {.slopes = true});
-  if (name == "residuals") return residuals(spec, table);
-  if (name == "permute") return permute(spec, table);
-  if (name == "boxcox") return boxcox({.formula = spec.formula}, table);
-  (name == "cluster" ? spec.cluster : spec.vcov) = name == "cluster" ? "f2" : name;
-  return fit(spec, table).summary();
-}
-
 /// `show` makes a `Result` of what `work` returns, and is not timed.
 template <class Work, class Show>
 Json timed(int repeats, Work work, Show show) {
@@ -128,22 +112,23 @@ Json timed(int repeats, Work work, Show show) {
 }
 
 void run(std::span<char*> arguments) {
-  if (arguments.empty() || arguments.size() > 3)
-    refuse("Usage: linkfit_timer FOLDER [REPEATS [ANALYSIS]]");
+  if (arguments.empty() || arguments.size() > 2) refuse("Usage: linkfit_timer FOLDER [REPEATS]");
   const Path folder = arguments[0];
   const Json manifest = read_manifest(folder);
   const Json repeats =
-      arguments.size() > 1 ? Json::parse(arguments[1], nullptr, false) : manifest.at("repeats");
+      arguments.size() == 2 ? Json::parse(arguments[1], nullptr, false) : manifest.at("repeats");
   if (!repeats.is_number_integer()) refuse("REPEATS must be a whole number, such as 10.");
   const Dataset data(folder, manifest);
-  const Spec spec = read_spec(manifest.at("spec"));
-  if (arguments.size() == 3) {
-    std::cout << timed(
-        repeats, [&] { return analyse(arguments[2], spec, data.table()); }, std::identity());
+  const Json& task = manifest.at("task");
+  const Spec spec = spec_of(arguments_from(task.at("spec")));
+  const auto fit_it = [&] { return fit(spec, data.table()); };
+  if (const std::string question = task.at("question"); question == "fit") {
+    std::cout << timed(repeats, fit_it, [](const Model& model) { return model.summary(); });
   } else {
+    const Model model = fit_it();
+    const Arguments options = arguments_from(task.at("options"));
     std::cout << timed(
-        repeats, [&] { return fit(spec, data.table()); },
-        [](const Model& model) { return model.summary(); });
+        repeats, [&] { return ask(question, model, data.table(), options); }, std::identity());
   }
   std::cout << '\n';
 }

@@ -1,6 +1,6 @@
 """The workloads: for each, a model, the shape of its data, its peers and the ratio to reach."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from simulate import Model
 
@@ -9,11 +9,13 @@ from simulate import Model
 class Analysis:
     """What is timed in place of a fit, and which of its results is held against the peer's."""
 
-    name: str  # in timer.cpp
+    question: str  # a command, or "fit"
     table: str
     key: str
     # Stands for a standard error in the gap: a number, a key, or "width" for the interval's.
     unit: str | float
+    options: dict[str, object] = field(default_factory=dict)
+    spec: dict[str, object] = field(default_factory=dict)  # over the model's own
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,9 @@ class Workload:
     memory_target: float | None = None
     # Stands in for peers: our time over our own on this workload should be at most `target`.
     baseline: str | None = None
-    # Our time then includes the fit. The peers are those of analysis_peers.R, whose time does not.
+    # Stands for `target` from Python and R.
+    package_target: float | None = None
+    # Our time then includes a fit. The peers are those of analysis_peers.R, whose time does not.
     analysis: Analysis | None = None
 
 
@@ -51,7 +55,7 @@ WORKLOADS = {workload.name: workload for workload in (
     Workload("claims", _CLAIMS, 12, ("glum", "R fixest")),
     Workload("separated", replace(_CLAIMS, levels_without_events=30), 2, baseline="claims"),
     Workload("small", _SMALL, 8,
-             ("R fastglm", "statsmodels"), ("R glm",), repeats=2000),
+             ("R fastglm", "statsmodels"), ("R glm",), repeats=2000, package_target=2),
     Workload("file", _TALL, 4, ("R fastglm",), ("R glm",), whole_command=True, memory_target=0.8e9),
     Workload("start", Model("binomial", 160, 1), 2.5, ("R glm",), repeats=10, whole_command=True),
     Workload("negbin", Model("negbin", 500_000, 10), 20,
@@ -72,29 +76,32 @@ WORKLOADS = {workload.name: workload for workload in (
              ("R fastglm", "statsmodels"), ("R fixest", "R glm")),
     Workload("tweedie", Model("tweedie", 1_000_000, 10, power=1.5), 2, ("scikit-learn", "glum")),
     Workload("bootstrap", _SMALL, 15, ("R fastglm_loop",), ("R boot",), repeats=5,
-             analysis=Analysis("bootstrap", "intervals", "lower", "width")),
+             analysis=Analysis("confint", "intervals", "lower", "width", {"method": "bootstrap"})),
     Workload("anova", _SURVEY, 10, ("R car",),
-             analysis=Analysis("anova", "table", "statistic", 0.01)),
+             analysis=Analysis("anova", "table", "statistic", 0.01, {"type": 2})),
     Workload("profile", _SURVEY, 10, ("R confint",),
-             analysis=Analysis("profile", "intervals", "lower", "width")),
+             analysis=Analysis("confint", "intervals", "lower", "width")),
     Workload("exhaustive", _SURVEY, 10, ("R step",),
-             analysis=Analysis("exhaustive", "models", "aic", 0.01)),
+             analysis=Analysis("select", "models", "aic", 0.01)),
     Workload("stepwise", _SURVEY, 10, ("R step",),
-             analysis=Analysis("stepwise", "models", "aic", 0.01)),
+             analysis=Analysis("select", "models", "aic", 0.01, {"method": "stepwise"})),
     Workload("subsets", Model("gaussian", 200_000, 20), 2, ("R leaps",),
-             analysis=Analysis("exhaustive", "models", "aic", 0.01)),
+             analysis=Analysis("select", "models", "aic", 0.01)),
     Workload("means", _SURVEY, 10, ("R emmeans",),
-             analysis=Analysis("means", "pairs", "estimate", "std_error")),
+             analysis=Analysis("effects", "pairs", "estimate", "std_error",
+                               {"means": "f2", "pairs": True})),
     Workload("slopes", _SURVEY, 10, ("R marginaleffects",),
-             analysis=Analysis("slopes", "slopes", "estimate", "std_error")),
+             analysis=Analysis("effects", "slopes", "estimate", "std_error", {"slopes": True})),
     Workload("residuals", _SURVEY, 2, ("R influence",),
              analysis=Analysis("residuals", "rows", "hat", 1e-6)),
     Workload("sandwich", _SURVEY, 2, ("R vcovHC",),
-             analysis=Analysis("HC3", "coefficients", "std_error", "std_error")),
+             analysis=Analysis("fit", "coefficients", "std_error", "std_error", {}, {"vcov": "HC3"})),
     Workload("cluster", _SURVEY, 2, ("R vcovCL",),
-             analysis=Analysis("cluster", "coefficients", "std_error", "std_error")),
+             analysis=Analysis("fit", "coefficients", "std_error", "std_error",
+                               spec={"cluster": "f2"})),
     Workload("boxcox", Model("gamma", 200_000, 10, link="log"), 2, ("R boxcox",),
-             analysis=Analysis("boxcox", "power", "lambda", 1)),
+             analysis=Analysis("boxcox", "power", "lambda", 1,
+                               spec={"family": "gaussian", "link": "identity"})),
     Workload("permute", Model("gaussian", 1000, 5), 2, ("R matrix_permutation",),
              analysis=Analysis("permute", "table", "statistic", 0.01)),
 )}

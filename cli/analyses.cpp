@@ -54,6 +54,16 @@ struct Anova final : Analysis<AnovaOptions> {
   }
 };
 
+struct Drop1 final : Analysis<Drop1Options> {
+  Drop1() : Analysis(drop1) {}
+  Usage usage() override {
+    return {"drop1",
+            "Give the AIC and a test without each term's columns",
+            arguments.groups({{"--test", "TEST", "As in anova", &options.test}}),
+            {"linkfit drop1 'claims ~ age + region' claims.csv --family poisson --exposure years"}};
+  }
+};
+
 struct Confint final : Analysis<ConfintOptions> {
   Confint() : Analysis(confint) {}
   Usage usage() override {
@@ -170,6 +180,7 @@ struct Permute final : Analysis<PermuteOptions> {
 }  // namespace
 
 std::unique_ptr<Command> anova_command() { return std::make_unique<Anova>(); }
+std::unique_ptr<Command> drop1_command() { return std::make_unique<Drop1>(); }
 std::unique_ptr<Command> confint_command() { return std::make_unique<Confint>(); }
 std::unique_ptr<Command> residuals_command() { return std::make_unique<Residuals>(); }
 std::unique_ptr<Command> select_command() { return std::make_unique<Select>(); }

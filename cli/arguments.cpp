@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/errors.h"
+#include "linkfit/named.h"
 #include "model_file.h"
 
 namespace linkfit::cli {
@@ -16,35 +17,29 @@ struct ModelOption {
   std::string name;
   std::string placeholder;
   std::string help;
-  std::string Spec::* member;
 };
 
 std::vector<ModelOption> model_options() {
   return {
-      {"--family", "FAMILY", fmt::format("{} (default: gaussian)", fmt::join(family_names(), ", ")),
-       &Spec::family},
+      {"--family", "FAMILY",
+       fmt::format("{} (default: gaussian)", fmt::join(family_names(), ", "))},
       {"--link", "LINK",
-       fmt::format("{} (default: the family's usual one)", fmt::join(link_names(), ", ")),
-       &Spec::link},
-      {"--weights", "COL", "Prior weights; for a proportion, the trials", &Spec::weights},
-      {"--freq", "COL", "Each row stands for this many identical rows", &Spec::freq},
-      {"--offset", "COL", "Added to the linear predictor", &Spec::offset},
-      {"--exposure", "COL", "Its log is added to the linear predictor", &Spec::exposure},
-      {"--success", "LEVEL", "Which level of a text response is \"yes\" (default: the second)",
-       &Spec::success},
-      {"--where", "EXPR", "Fit only the rows where this holds, as in 'age >= 18'", &Spec::where},
-      {"--zero-inflated", "'~ Z'", "A formula for the log-odds of an extra zero",
-       &Spec::zero_inflated},
-      {"--hurdle", "'~ Z'", "A formula for the log-odds of a response above zero", &Spec::hurdle},
-      {"--dispersion", "'~ Z'", "A formula for the log of the spread", &Spec::dispersion},
-      {"--vcov", "KIND", "Standard errors: model (default), or the robust HC0, HC1, HC2 or HC3",
-       &Spec::vcov},
-      {"--cluster", "COL", "Robust errors for rows that depend on each other within its groups",
-       &Spec::cluster},
+       fmt::format("{} (default: the family's usual one)", fmt::join(link_names(), ", "))},
+      {"--weights", "COL", "Prior weights; for a proportion, the trials"},
+      {"--freq", "COL", "Each row stands for this many identical rows"},
+      {"--offset", "COL", "Added to the linear predictor"},
+      {"--exposure", "COL", "Its log is added to the linear predictor"},
+      {"--success", "LEVEL", "Which level of a text response is \"yes\" (default: the second)"},
+      {"--where", "EXPR", "Fit only the rows where this holds, as in 'age >= 18'"},
+      {"--zero-inflated", "'~ Z'", "A formula for the log-odds of an extra zero"},
+      {"--hurdle", "'~ Z'", "A formula for the log-odds of a response above zero"},
+      {"--dispersion", "'~ Z'", "A formula for the log of the spread"},
+      {"--vcov", "KIND", "Standard errors: model (default), or the robust HC0, HC1, HC2 or HC3"},
+      {"--cluster", "COL", "Robust errors for rows that depend on each other within its groups"},
   };
 }
 
-Spec spec_of(const std::string& formula_or_model) {
+Spec spec_named(const std::string& formula_or_model) {
   std::error_code not_a_path;
   if (std::filesystem::exists(formula_or_model, not_a_path)) {
     return load_model(formula_or_model).spec();
@@ -103,20 +98,17 @@ bool ModelArguments::has_model_options() const {
 
 Spec ModelArguments::spec(const std::string& formula,
                           const std::optional<std::string>& family) const {
-  Spec spec = spec_of(formula);
-  const std::string saved_family = spec.family;
+  Arguments arguments;
   for (const ModelOption& option : model_options()) {
-    if (const auto& value = given_.at(option.name)) spec.*option.member = *value;
+    std::string name = option.name.substr(2);
+    std::ranges::replace(name, '-', '_');
+    if (const auto& value = name == "family" ? family : given_.at(option.name))
+      arguments.emplace_back(name, *value);
   }
-  if (family) spec.family = *family;
-  if (spec.family != saved_family) {  // these belong to the family that was saved
-    spec.power.reset();
-    spec.ml = spec.firth = false;
-  }
-  if (power_) spec.power = power_;
-  spec.ml |= ml_;
-  spec.firth |= firth_;
-  return spec;
+  if (power_) arguments.emplace_back("power", *power_);
+  if (ml_) arguments.emplace_back("ml", true);
+  if (firth_) arguments.emplace_back("firth", true);
+  return spec_of(arguments, spec_named(formula));
 }
 
 Data ModelArguments::read(const std::vector<Spec>& specs, const Control& control,

@@ -61,13 +61,11 @@ class Command {
 Command* parse(int argc, const char* const* argv,
                std::span<const std::unique_ptr<Command>> commands, Common& common);
 
-/// Throws `InputError` for an unknown name.
-Format format_named(const std::string& name);
-
 std::unique_ptr<Command> fit_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> simulate_command();
 std::unique_ptr<Command> anova_command();
+std::unique_ptr<Command> drop1_command();
 std::unique_ptr<Command> confint_command();
 std::unique_ptr<Command> residuals_command();
 std::unique_ptr<Command> compare_command();

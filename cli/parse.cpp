@@ -8,12 +8,10 @@
 
 #include "base/errors.h"
 #include "command.h"
+#include "linkfit/named.h"
 
 namespace linkfit::cli {
 namespace {
-
-/// In the order of `Format`.
-std::vector<std::string> format_names() { return {"text", "json", "csv", "markdown", "latex"}; }
 
 OptionGroup common_options(Common& common) {
   return {
@@ -174,13 +172,6 @@ void check_words(const CLI::App& command, const Usage& usage) {
 }
 
 }  // namespace
-
-Format format_named(const std::string& name) {
-  const std::vector<std::string> names = format_names();
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) refuse("There is no --format '{}'. {}", name, suggest(name, names));
-  return static_cast<Format>(found - names.begin());
-}
 
 Command* parse(int argc, const char* const* argv,
                std::span<const std::unique_ptr<Command>> commands, Common& common) {

@@ -7,22 +7,22 @@ namespace {
 class Predict final : public Command {
  public:
   Usage usage() override {
-    return {
-        "predict",
-        "Predict from a saved model, with standard errors and intervals",
-        rows_.groups({{"--type", "TYPE",
-                       "response (the mean; default), link, or a part that the model has: count, "
-                       "zero, extra-zero, probability or quantile",
-                       &options_.type},
-                      {"--quantile", "P", "Which quantile (default: 0.5); may be repeated",
-                       &options_.quantiles},
-                      {"--interval", "KIND",
-                       "confidence (for the mean; default) or prediction (for a new observation)",
-                       &options_.interval}}),
-        {"linkfit predict fish.json --at Time=6",
-         "linkfit predict fish.json --at Time=2,6,10 --type link",
-         "linkfit predict rates.json --at age=30,60 --at region=north,years=1",
-         "linkfit predict rates.json claims.csv --keep region --format csv"}};
+    return {"predict",
+            "Predict from a saved model, with standard errors and intervals",
+            rows_.groups(
+                {{"--type", "TYPE",
+                  "response (the mean; default), link, or a part that the model has: count, "
+                  "zero, extra-zero, probability or quantile",
+                  &options_.type},
+                 {"--quantile", "P", "Which quantile (default: 0.5); may be repeated",
+                  &options_.quantiles},
+                 {"--interval", "KIND",
+                  "confidence (for the mean; default), prediction (for a new observation) or none",
+                  &options_.interval}}),
+            {"linkfit predict fish.json --at Time=6",
+             "linkfit predict fish.json --at Time=2,6,10 --type link",
+             "linkfit predict rates.json --at age=30,60 --at region=north,years=1",
+             "linkfit predict rates.json claims.csv --keep region --format csv"}};
   }
 
   Result run(const Common& common) override {

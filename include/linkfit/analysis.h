@@ -30,6 +30,15 @@ struct AnovaOptions {
 Result anova(const Spec& spec, const Source& data, const AnovaOptions& options = {},
              const Control& control = {});
 
+struct Drop1Options {
+  std::string test{};  ///< as in `AnovaOptions`
+};
+
+/// The fit without each term's columns as they are coded, with its AIC and a test. Unlike
+/// `anova`'s, the row of a term that another contains depends on the reference levels.
+Result drop1(const Spec& spec, const Source& data, const Drop1Options& options = {},
+             const Control& control = {});
+
 struct ConfintOptions {
   /// `profile`: the values that a likelihood-ratio test would not reject. `wald`: the estimate plus
   /// or minus a multiple of its error. `bootstrap`: from the estimates on resampled data.
@@ -39,7 +48,7 @@ struct ConfintOptions {
   std::string resample{};     ///< `rows`, `clusters` or `parametric`
   /// `percentile`, or `bca`, which corrects the percentiles for bias and skew.
   std::string interval{};
-  int draws = 2000;
+  std::optional<int> draws{};  ///< default 2000. Any of these three implies a bootstrap.
   std::uint64_t seed = 1;
 };
 

@@ -2,9 +2,11 @@
 
 // IWYU pragma: begin_exports
 #include "linkfit/analysis.h"
+#include "linkfit/coding.h"
 #include "linkfit/control.h"
 #include "linkfit/error.h"
 #include "linkfit/model.h"
+#include "linkfit/named.h"
 #include "linkfit/result.h"
 #include "linkfit/spec.h"
 #include "linkfit/table.h"

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -66,7 +67,7 @@ struct PredictOptions {
   std::vector<std::string> keep{};  ///< columns of the data to show beside the predictions
   std::vector<double> quantiles{};  ///< the probabilities for `quantile`; default the median
   /// `confidence` holds the mean. `prediction` holds a new observation, and so needs the columns of
-  /// `simulation_inputs`.
+  /// `simulation_inputs`. `none` leaves out the errors too, which is faster.
   std::string interval = "confidence";
 };
 
@@ -74,6 +75,15 @@ struct SimulateOptions {
   int draws = 1;
   std::uint64_t seed = 1;
   std::vector<std::string> keep{};
+};
+
+/// One column's part in a linear predictor.
+struct LinearTerm {
+  std::string name;
+  int predictor;
+  double coefficient;  ///< always finite; 0 for an aliased column
+  /// Under separation, the true coefficient is that plus this times a number that grows for ever.
+  double drift;
 };
 
 struct ModelState;
@@ -99,6 +109,26 @@ class Model {
   /// the estimates.
   [[nodiscard]] Result simulate(const Source& data, const SimulateOptions& options = {},
                                 const Control& control = {}) const;
+
+  /// The coefficients of all the tables, under names that tell them apart: `zero_x`,
+  /// `dispersion_x`, and `CLASS:x` in a multinomial model.
+  [[nodiscard]] std::vector<Coefficient> coefficients() const;
+  /// The table `covariance`: their `term`, then a column for each.
+  [[nodiscard]] Result covariance() const;
+  /// The table `matrix`, with the main formula's columns for each row of `data`, and the table
+  /// `columns`, with the number of each one's `term` (0 for the intercept).
+  [[nodiscard]] Result matrix(const Source& data, const Control& control = {}) const;
+  /// The table `rows`, for each row of the model's own data that was fitted: its `row` from 1,
+  /// `response`, `weight`, `freq`, `linear_predictor` and `fitted` mean, with the `score` and
+  /// `information` of that predictor at dispersion 1. Refuses other data.
+  [[nodiscard]] Result fitted(const Source& data, const Control& control = {}) const;
+
+  /// For a program that adds up the predictors itself.
+  [[nodiscard]] std::vector<LinearTerm> linear_terms() const;
+  /// The mean of each row, or the chance of each of its classes, from its predictors side by side.
+  /// `drifts` has the same sums of `LinearTerm::drift`, and may be empty if those are all 0.
+  [[nodiscard]] std::vector<double> means_at(std::span<const double> predictors,
+                                             std::span<const double> drifts) const;
 
   /// The model as versioned JSON, which `load` reads.
   [[nodiscard]] std::string save() const;

@@ -60,7 +60,7 @@ struct Result {
   std::vector<Note> notes{};
 };
 
-enum class Format : std::uint8_t { text, json, csv, markdown, latex };
+enum class Format : std::uint8_t { text, json, csv, markdown, latex, html };
 
 /// JSON holds the values, tables and notes, and CSV the tables alone, both at full precision.
 /// The other forms are for people.

@@ -14,6 +14,8 @@
 #include <string>
 #include <vector>
 
+#include "linkfit/coding.h"
+
 namespace linkfit {
 
 /// A continuous distribution on the whole line, to serve as a link: mu = F(eta). The logistic
@@ -58,6 +60,10 @@ struct Spec {
   std::string vcov{};
   /// Rows with the same value here may depend on each other, and the errors allow for that.
   std::string cluster{};
+  /// Knots and centres are found before `where` picks the rows, as under R's `subset`.
+  bool learn_before_where = false;
+  std::vector<External> externals{};
+  std::vector<Contrast> contrasts{};
 };
 
 std::vector<std::string> family_names();

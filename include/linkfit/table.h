@@ -73,6 +73,8 @@ struct Column {
   std::size_t validity_offset = 0;
   /// Text only. Batches may have different labels.
   std::shared_ptr<const Labels> labels{};
+  /// Numbers only: how many values lie from one row's to the next, as in a matrix kept by rows.
+  std::size_t stride = 1;
 };
 
 /// Consecutive rows, with a column for each field.
@@ -122,14 +124,16 @@ class Table final : public Source {
   /// Encodes text. Its levels are sorted.
   Table& add_text(std::string name, const std::vector<std::optional<std::string>>& values);
 
+  /// Any column. `owner`, if there is one, is kept as long as the table.
+  Table& append(Field field, Column column, std::size_t rows,
+                std::shared_ptr<const void> owner = nullptr);
+
   [[nodiscard]] std::size_t rows() const;
   [[nodiscard]] const std::vector<Field>& fields() const override { return fields_; }
   void scan(const std::function<void(const Batch&)>& visit) const override;
   [[nodiscard]] const std::vector<Batch>* resident() const override { return &batches_; }
 
  private:
-  Table& append(Field field, Column column, std::size_t rows);
-
   std::vector<Field> fields_;
   std::vector<Batch> batches_;
 };

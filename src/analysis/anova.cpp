@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
 
 #include "analysis/profile.h"
 #include "analysis/submodels.h"
@@ -22,6 +23,9 @@ using Columns = std::vector<bool>;
 struct Method {
   std::string test;
   bool by_wald;  ///< an F can be a Wald statistic over its degrees of freedom
+  int type = 1;
+  bool as_coded = false;   ///< type 3 without contrasts of its own: each term's columns are dropped
+  bool with_fits = false;  ///< the table shows the submodels
 };
 
 Method method_of(const Spec& spec, const Family::Traits& traits, std::string test) {
@@ -98,6 +102,7 @@ struct Test {
   double deviance = kUndefined;
   double df_residual = kUndefined;
   double residual_deviance = kUndefined;
+  double log_lik = kUndefined;  ///< without the term
 };
 
 void compare_fits(const Study& study, const Submodel& without, const Submodel& with, Test& test) {
@@ -122,16 +127,20 @@ void compare_by_wald(const Study& study, const Hypothesis& hypothesis, Test& tes
   test.statistic = std::max(both.statistic - rest.statistic, 0.0);
 }
 
-std::vector<Test> run_tests(const Study& study, const Method& method, int type) {
-  const std::vector<Hypothesis> hypotheses = hypotheses_of(study, type);
+std::vector<Test> run_tests(const Study& study, const Method& method) {
+  const std::vector<Hypothesis> hypotheses = hypotheses_of(study, method.type);
   std::vector<Test> tests;
   for (const Hypothesis& hypothesis : hypotheses)
     tests.push_back({hypothesis.role, hypothesis.term});
-  if (!method.by_wald || (type == 1 && study.problem().penalty >= 0)) {
+  if (!method.by_wald || method.with_fits) {
     const std::map<Columns, Submodel> fits = fit_submodels(study, hypotheses);
+    std::optional<LogLikelihood> log_likelihood;
+    if (method.as_coded && study.family().traits().has_likelihood && study.problem().penalty == 0)
+      log_likelihood.emplace(study);
     study.refit_each("Testing", tests.size(), [&](std::size_t i, const Problem& problem) {
       const Submodel& without = fits.at(hypotheses[i].without);
       compare_fits(study, without, fits.at(hypotheses[i].with), tests[i]);
+      if (log_likelihood) tests[i].log_lik = log_likelihood->of(problem, without.value);
       if (method.test != "rao" || !without.point.basis) return;
       tests[i].statistic =
           probe_among(problem, without.point, hypotheses[i].with).score_statistic() /
@@ -145,7 +154,7 @@ std::vector<Test> run_tests(const Study& study, const Method& method, int type) 
       test.statistic = kUndefined;
     } else if (method.test == "f") {
       test.statistic /= test.df;
-      test.p_value = f_upper_tail(test.statistic, test.df, study.estimates().df_residual);
+      test.p_value = f_upper_tail(test.statistic, test.df, study.model().test_df());
     } else {
       test.p_value = chi_square_upper_tail(test.statistic, test.df);
     }
@@ -153,17 +162,25 @@ std::vector<Test> run_tests(const Study& study, const Method& method, int type) 
   return tests;
 }
 
-ResultTable table_of(const Study& study, const Method& method, int type,
-                     const std::vector<Test>& rows) {
+ResultTable table_of(const Study& study, const Method& method, const std::vector<Test>& rows) {
   const Role role = rows[0].role;
   ResultTable table{key_for(role, "table"),
                     title_of(study.model(), role),
                     {{"term", "Term", cells_of(rows, &Test::term)},
                      {"df", "df", cells_of(rows, &Test::df), Style::data}}};
-  if (type == 1 && study.problem().penalty >= 0) {
-    const bool linear = study.model().is_linear();
-    std::string left = linear ? "Residual sum sq." : "Residual deviance";
-    if (std::isnan(study.estimates().deviance)) left = "-2 log-lik.";
+  const bool linear = study.model().is_linear();
+  std::string left = linear ? "Residual sum sq." : "Residual deviance";
+  if (std::isnan(study.estimates().deviance)) left = "-2 log-lik.";
+  if (method.as_coded) {
+    const auto aic = [&](const Test& test) {
+      return 2 * (study.estimates().parameters - test.df - test.log_lik);
+    };
+    const auto without = [](const Test& test) { return test.residual_deviance + test.deviance; };
+    table.columns.push_back({"residual_deviance", left, cells_of(rows, without)});
+    table.columns.push_back(
+        {"log_lik", "Log-lik.", cells_of(rows, &Test::log_lik), Style::statistic});
+    table.columns.push_back({"aic", "AIC", cells_of(rows, aic), Style::statistic});
+  } else if (method.with_fits) {
     table.columns.push_back(
         {"deviance", linear ? "Sum sq." : "Deviance", cells_of(rows, &Test::deviance)});
     table.columns.push_back(
@@ -176,7 +193,7 @@ ResultTable table_of(const Study& study, const Method& method, int type,
   return table;
 }
 
-std::string description(const Study& study, const Method& method, int type) {
+std::string description(const Study& study, const Method& method) {
   static const std::map<std::string, std::string> kNames{
       {"lrt", "likelihood-ratio"}, {"f", "F"}, {"rao", "score"}, {"wald", "Wald"}};
   constexpr std::array kAfter{"those above it", "those that don't contain it",
@@ -184,7 +201,9 @@ std::string description(const Study& study, const Method& method, int type) {
   std::string name = kNames.at(method.test);
   if (method.test == "lrt" && study.problem().penalty > 0) name.insert(0, "penalised ");
   if (method.test == "f" && method.by_wald) name.insert(0, "Wald ");
-  return fmt::format("{}, of each term after {} (type {})", name, kAfter[type - 1], type);
+  if (method.as_coded) return name + ", of dropping each term's columns";
+  return fmt::format("{}, of each term after {} (type {})", name, kAfter[method.type - 1],
+                     method.type);
 }
 
 void add_notes(const Study& study, const Method& method, const std::vector<Test>& tests,
@@ -207,29 +226,28 @@ void add_notes(const Study& study, const Method& method, const std::vector<Test>
       {"no_test", fmt::format("There is no test of {}: {}.", list_of(untested), cause)});
 }
 
-}  // namespace
-
-Result anova(const Spec& spec, const Source& data, const AnovaOptions& options,
-             const Control& control) {
-  if (options.type < 1 || options.type > 3)
-    refuse("There is no --type {}. Give 1, 2 or 3.", options.type);
+Result test_terms(const Spec& spec, const Source& data, const AnovaOptions& options, bool as_coded,
+                  const Control& control) {
   const std::string test = choice_of("--test", options.test, {"lrt", "f", "rao", "wald"});
   DesignSpec design = design_spec(spec);
-  design.sum_contrasts = options.type == 3;
+  design.sum_contrasts = options.type == 3 && !as_coded;
   Spec own = spec;
-  own.ml |= test == "lrt" || test == "rao";
+  own.ml |= test == "lrt" || test == "rao" || as_coded;
   const Study study = Study(own, design, data, control).as_glm();
-  const Method method = method_of(spec, study.family().traits(), test);
-  const std::vector<Test> tests = run_tests(study, method, options.type);
+  Method method = method_of(spec, study.family().traits(), test);
+  method.type = options.type;
+  method.as_coded = as_coded;
+  method.with_fits = (as_coded || options.type == 1) && study.problem().penalty >= 0;
+  const std::vector<Test> tests = run_tests(study, method);
 
   Result result = study.result();
-  result.values.push_back({"type", std::int64_t{options.type}});
+  if (!as_coded) result.values.push_back({"type", std::int64_t{options.type}});
   result.values.push_back({"test", method.test});
-  result.heading.push_back({"Tests", description(study, method, options.type)});
+  result.heading.push_back({"Tests", description(study, method)});
   for (const Role role : {Role::main, Role::dispersion, Role::zero}) {
     std::vector<Test> rows = tests;
     std::erase_if(rows, [&](const Test& row) { return row.role != role; });
-    if (!rows.empty()) result.tables.push_back(table_of(study, method, options.type, rows));
+    if (!rows.empty()) result.tables.push_back(table_of(study, method, rows));
   }
   if (study.family().traits().dispersion == Family::Dispersion::pearson) {
     const Estimates& whole = study.estimates();
@@ -241,6 +259,20 @@ Result anova(const Spec& spec, const Source& data, const AnovaOptions& options,
   }
   add_notes(study, method, tests, result);
   return result;
+}
+
+}  // namespace
+
+Result anova(const Spec& spec, const Source& data, const AnovaOptions& options,
+             const Control& control) {
+  if (options.type < 1 || options.type > 3)
+    refuse("There is no --type {}. Give 1, 2 or 3.", options.type);
+  return test_terms(spec, data, options, false, control);
+}
+
+Result drop1(const Spec& spec, const Source& data, const Drop1Options& options,
+             const Control& control) {
+  return test_terms(spec, data, {3, options.test}, true, control);
 }
 
 }  // namespace linkfit

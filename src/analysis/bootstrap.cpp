@@ -15,6 +15,8 @@ namespace {
 
 constexpr double kMostEstimates = 2.5e8;  // draws times parameters; or, for BCa, parameters squared
 
+int draws_of(const ConfintOptions& options) { return options.draws.value_or(2000); }
+
 /// A draw that lacks a level cannot estimate it, and if that is the reference, nor its rivals.
 void forget_aliased(const Shape& shape, Maximum& found) {
   const Basis& basis = *found.point.basis;
@@ -33,13 +35,13 @@ Matrix draw_estimates(const Study& study, const Resampler& resampler,
   constexpr int kInTask = 25;
   const Shape& shape = study.shape();
   const Refit plan{.in_use = study.maximum().identified, .start = study.maximum().point};
-  Matrix estimates = Matrix::Constant(options.draws, std::ssize(parameters), kUndefined);
-  study.workers().begin("Resampling", options.draws);
-  study.share((options.draws + kInTask - 1) / kInTask, [&](std::size_t task, Workers& workers) {
+  Matrix estimates = Matrix::Constant(draws_of(options), std::ssize(parameters), kUndefined);
+  study.workers().begin("Resampling", draws_of(options));
+  study.share((draws_of(options) + kInTask - 1) / kInTask, [&](std::size_t task, Workers& workers) {
     Variant variant(study, resampler.rowset(), workers);
     std::vector<double> room;
     const int first = static_cast<int>(task) * kInTask;
-    for (int draw = first; draw < std::min(first + kInTask, options.draws); ++draw) {
+    for (int draw = first; draw < std::min(first + kInTask, draws_of(options)); ++draw) {
       workers.advance();
       Random random = random_stream(options.seed, draw);
       resampler.draw(random, room, variant);
@@ -111,20 +113,20 @@ void bootstrap(const Study& study, const std::vector<Parameter>& parameters,
   if (kind.empty()) kind = study.model().spec.cluster.empty() ? "rows" : "clusters";
   const bool bca = choice_of("--interval", options.interval, {"percentile", "bca"}) == "bca";
   const double tail = (1 - options.level) / 2;
-  check_draws(options.draws, static_cast<int>(std::min(std::ceil((1 / tail) - 1e-6) - 1, 1e7)));
+  check_draws(draws_of(options), static_cast<int>(std::min(std::ceil((1 / tail) - 1e-6) - 1, 1e7)));
   const auto count = static_cast<double>(parameters.size());
-  if (count * std::max<double>(options.draws, bca ? count : 0) > kMostEstimates) {
+  if (count * std::max<double>(draws_of(options), bca ? count : 0) > kMostEstimates) {
     refuse("{} draws of {} parameters are too many to hold. Use fewer of either, or --method wald.",
-           options.draws, count);
+           draws_of(options), count);
   }
   result.values.insert(result.values.end(), {{"resample", kind},
                                              {"interval", bca ? "bca" : "percentile"},
-                                             {"draws", std::int64_t{options.draws}},
+                                             {"draws", std::int64_t{draws_of(options)}},
                                              seed_value(options.seed)});
   result.heading.push_back(
       {"Intervals",
        fmt::format("{} of {} {}", bca ? "corrected (BCa) percentiles" : "percentiles",
-                   options.draws,
+                   draws_of(options),
                    kind == "parametric" ? "samples from the model" : "resamples of the " + kind)});
   if (kind != "parametric") drop_dispersion_notes(result);
 
@@ -141,7 +143,7 @@ void bootstrap(const Study& study, const std::vector<Parameter>& parameters,
         static_cast<Index>(std::erase_if(sorted, [](double x) { return std::isnan(x); }));
     if (lost > 0) thinned.push_back(parameters[j].term);
     most_lost = std::max(most_lost, lost);
-    if (2 * lost > options.draws) continue;
+    if (2 * lost > draws_of(options)) continue;
     std::ranges::sort(sorted);
     const auto level_of = [&](double p) {
       return bca ? corrected(sorted, interval.estimate, skews[j], normal_quantile(p)) : p;
@@ -161,7 +163,7 @@ void bootstrap(const Study& study, const std::vector<Parameter>& parameters,
          fmt::format(
              "Up to {} of the {} draws gave no estimate of {}, as when a rare level is not drawn. "
              "The intervals rest on the others, and there is none where those are under half.",
-             most_lost, options.draws, list_of(thinned))});
+             most_lost, draws_of(options), list_of(thinned))});
   }
   if (!extreme.empty()) {
     result.notes.push_back(

@@ -15,11 +15,13 @@ using Role = Predictor::Role;
 
 std::string method_of(const Spec& spec, const ConfintOptions& options) {
   std::string method = choice_of("--method", options.method, {"profile", "wald", "bootstrap"});
-  const bool resamples = !options.resample.empty() || !options.interval.empty();
+  const bool resamples = !options.resample.empty() || !options.interval.empty() || options.draws;
   if (method.empty() && resamples) method = "bootstrap";
   if (method.empty()) method = is_robust(spec) ? "wald" : "profile";
   if (resamples && method != "bootstrap")
-    refuse("--resample and --interval go with --method bootstrap. Use that, or leave them out.");
+    refuse(
+        "--resample, --interval and --draws go with --method bootstrap. Use that, or leave them "
+        "out.");
   if (method == "profile" && is_robust(spec)) {
     refuse(
         "A profile rests on the likelihood, and would ignore the robust errors. Use --method wald "

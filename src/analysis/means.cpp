@@ -208,7 +208,7 @@ void answer(const Study& study, const Target& target, double argument, double mu
 std::vector<Mean> marginal_means(const Study& study, const Inputs& inputs, const Question& question,
                                  std::size_t focal, std::optional<std::size_t> within,
                                  double level) {
-  const double multiple = interval_multiple(level, study.model().test_df());
+  const double multiple = interval_multiple(level, study.model().interval_df());
   const Labels& levels = inputs.all()[focal].labels;
   const std::size_t classes = question.arguments.size();
   const Averages averages(study, inputs, focal, within);

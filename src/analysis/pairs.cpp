@@ -16,7 +16,7 @@ namespace {
 
 constexpr double kMostPairs = 1e6;
 
-struct Contrast {
+struct Comparison {
   std::string name;
   std::string label;
   double (*scale)(double mean);
@@ -24,7 +24,7 @@ struct Contrast {
   bool logged;
 };
 
-Contrast contrast_of(const ModelState& model, std::string name) {
+Comparison contrast_of(const ModelState& model, std::string name) {
   const Family::Traits& traits = model.family->traits();
   const std::string& link = model.family->link().name();
   const bool chances = traits.support.upper == 1 || traits.support.type == Support::Type::classes;
@@ -57,7 +57,7 @@ struct Pair {
 };
 
 std::vector<Pair> pairs_among(const ModelState& model, std::span<const Mean> means,
-                              const Contrast& contrast) {
+                              const Comparison& contrast) {
   std::vector<SparseVector> gradients;
   for (const Mean& mean : means) {
     for (Entry& entry : gradients.emplace_back(mean.gradient))
@@ -112,7 +112,7 @@ void add_pairs(const Study& study, const std::vector<Mean>& means, std::size_t l
   if (static_cast<double>(means.size() * (levels - 1)) / 2 > kMostPairs)
     refuse("{} means give over {:.0f} pairs. Leave out --pairs, or merge levels.", means.size(),
            kMostPairs);
-  const Contrast contrast = contrast_of(study.model(), options.contrast);
+  const Comparison contrast = contrast_of(study.model(), options.contrast);
   const std::string method = options.adjust.empty() ? "tukey" : options.adjust;
   std::vector<Pair> pairs;
   for (std::size_t first = 0; first < means.size(); first += levels) {

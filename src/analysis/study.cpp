@@ -25,7 +25,9 @@ Study Study::as_glm() const {
   Study glm = *this;
   if (FamilyPtr given = family_given_parameters(problem(), maximum())) {
     glm.fitting_ = std::make_shared<Fitting>(*fitting_, std::move(given));
-    glm.model_ = glm.fitting_->model(glm.maximum());
+    const std::shared_ptr<ModelState> model = glm.fitting_->model(glm.maximum());
+    model->estimates.parameters = estimates().parameters;
+    glm.model_ = model;
     const NamedValue& held = estimates().extras.front();
     glm.result_.heading.push_back({"Held", fmt::format("{} at its estimate, {}", held.key,
                                                        brief(std::get<double>(held.value)))});

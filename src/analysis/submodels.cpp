@@ -70,13 +70,12 @@ Maximum Submodels::fit(const Problem& problem, const std::vector<bool>& in_use) 
   // The nearest point to the maximum, in the metric of the information.
   auto basis = std::make_shared<Basis>(*whole_.basis);
   basis->use(shape, in_use);
-  std::vector<int> kept;
-  for (int position = 0; position < whole_.basis->size(); ++position) {
-    if (in_use[whole_.basis->columns[position]]) kept.push_back(position);
+  Eigen::ArrayXi kept(basis->size());
+  for (int position = 0, next = 0; position < whole_.basis->size(); ++position) {
+    if (in_use[whole_.basis->columns[position]]) kept[next++] = position;
   }
-  const std::vector<int> leading(kept.begin(), kept.begin() + basis->diagonal);
-  std::vector<int> rest(kept.begin() + basis->diagonal, kept.end());
-  for (int& position : rest) position -= whole_.basis->diagonal;
+  const Eigen::ArrayXi leading = kept.head(basis->diagonal);
+  const Eigen::ArrayXi rest = kept.tail(kept.size() - basis->diagonal) - whole_.basis->diagonal;
   const BlockMatrix own{information_.diagonal(leading), information_.cross(rest, leading),
                         information_.dense(rest, rest)};
   Vector move = -whole_.coefficients;

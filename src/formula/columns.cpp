@@ -1,6 +1,7 @@
 // From terms and levels to the model's columns: their coding, their number and their names.
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/errors.h"
@@ -18,6 +19,8 @@ struct Axis {
   int dropped;           ///< 1 if the first level has no column
   int size;              ///< columns
   bool scored = false;   ///< a factor whose columns are `Scores`, and so are worked on as numbers
+  const Labels* suffixes =
+      nullptr;  ///< of the columns' names, if they are neither levels nor numbers
 };
 
 bool sums_to_zero(const Plan& plan, int variable) {
@@ -29,19 +32,54 @@ bool sums_to_zero(const Plan& plan, int variable) {
          });
 }
 
-/// Column j of a contrast that sums to zero sets level j against the last.
+const Contrast* contrast_of(const Plan& plan, const Variable& variable) {
+  const auto found = std::ranges::find(plan.spec.contrasts, variable.name, &Contrast::variable);
+  return found != plan.spec.contrasts.end() ? &*found : nullptr;
+}
+
+/// Column j sets level j against the last.
+void add_sum_scores(int factor, Layout& layout) {
+  const std::size_t levels = layout.levels[factor].size();
+  for (std::size_t j = 0; j + 1 < levels; ++j) {
+    std::vector<double> of_level(levels);
+    of_level[j] = 1;
+    of_level.back() = -1;
+    layout.scores.push_back({factor, std::move(of_level)});
+  }
+}
+
+void add_given_scores(int factor, const Contrast& contrast, Layout& layout) {
+  const auto finite = [](double value) { return std::isfinite(value); };
+  if (contrast.suffixes.empty() ||
+      contrast.values.size() != contrast.levels.size() * contrast.suffixes.size() ||
+      !std::ranges::all_of(contrast.values, finite)) {
+    refuse(
+        "The contrast of '{}' is not a matrix of numbers with a row for each level. Give it one.",
+        contrast.variable);
+  }
+  const std::size_t first = layout.scores.size();
+  layout.scores.resize(first + contrast.suffixes.size(), {factor, {}});
+  for (const std::string& level : layout.levels[factor]) {
+    const std::size_t row = std::ranges::find(contrast.levels, level) - contrast.levels.begin();
+    if (row == contrast.levels.size())
+      refuse("The contrast of '{}' has no row for the level '{}'. Add one.", contrast.variable,
+             level);
+    for (std::size_t j = 0; j < contrast.suffixes.size(); ++j)
+      layout.scores[first + j].of_level.push_back(
+          contrast.values[(j * contrast.levels.size()) + row]);
+  }
+}
+
 void add_scores(Plan& plan) {
   plan.first_scores.assign(plan.layout.levels.size(), -1);
   for (int index = 0; index < std::ssize(plan.variables); ++index) {
     const Variable& variable = plan.variables[index];
-    if (!variable.is_factor() || !sums_to_zero(plan, index)) continue;
+    if (!variable.is_factor() || variable.role != Role::predictor) continue;
     plan.first_scores[variable.slot] = static_cast<int>(plan.layout.scores.size());
-    const std::size_t levels = plan.layout.levels[variable.slot].size();
-    for (std::size_t j = 0; j + 1 < levels; ++j) {
-      std::vector<double> of_level(levels);
-      of_level[j] = 1;
-      of_level.back() = -1;
-      plan.layout.scores.push_back({variable.slot, std::move(of_level)});
+    if (sums_to_zero(plan, index)) {
+      add_sum_scores(variable.slot, plan.layout);
+    } else if (const Contrast* contrast = contrast_of(plan, variable)) {
+      add_given_scores(variable.slot, *contrast, plan.layout);
     }
   }
 }
@@ -74,11 +112,19 @@ class Coder {
  private:
   Axis axis(const Term& term, int index) {
     const Variable& variable = plan_.variables[index];
-    if (!variable.is_factor()) return {&variable, nullptr, 0, variable.expression.width()};
+    if (!variable.is_factor()) {
+      return {&variable, nullptr,
+              0,         variable.expression.width(),
+              false,     variable.suffixes.empty() ? nullptr : &variable.suffixes};
+    }
     const Labels& levels = plan_.layout.levels[variable.slot];
     const int dropped = std::exchange(spans_constant_, true) && has_margin(term, index) ? 1 : 0;
     const int size = std::max(static_cast<int>(levels.size()), 2) - dropped;
     if (dropped == 1 && sums_to_zero(plan_, index)) return {&variable, nullptr, 0, size, true};
+    if (const Contrast* contrast = contrast_of(plan_, variable);
+        dropped == 1 && contrast != nullptr)
+      return {&variable,          nullptr, 0, static_cast<int>(contrast->suffixes.size()), true,
+              &contrast->suffixes};
     return {&variable, &levels, dropped, size};
   }
 
@@ -149,6 +195,8 @@ void add_names(std::span<const Axis> axes, int columns, std::vector<std::string>
       name += axis.variable->name;
       if (axis.levels != nullptr) {
         name += (*axis.levels)[place + axis.dropped];
+      } else if (axis.suffixes != nullptr) {
+        name += (*axis.suffixes)[place];
       } else if (axis.size > 1) {
         name += std::to_string(place + 1);
       }

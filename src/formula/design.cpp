@@ -37,9 +37,9 @@ void learn_transforms(const Plan& plan, Reader& reader) {
   const auto found = std::ranges::find(plan.variables, Role::freq, &Variable::role);
   const Expression* freq = found != plan.variables.end() ? &found->expression : nullptr;
   if (plan.where) learn_transforms(*plan.where, reader, nullptr, freq);
-  for (const Variable& variable : plan.variables) {
-    learn_transforms(variable.expression, reader, plan.where ? &*plan.where : nullptr, freq);
-  }
+  const Expression* where = plan.where && !plan.spec.learn_before_where ? &*plan.where : nullptr;
+  for (const Variable& variable : plan.variables)
+    learn_transforms(variable.expression, reader, where, freq);
 }
 
 bool is_plain_predictor(const Variable& variable) {
@@ -93,8 +93,8 @@ void finish_counts(const Plan& plan, Census& census) {
   std::vector<std::string> reasons;
   if (rows.excluded > 0) reasons.push_back(fmt::format("{} fail the filter", rows.excluded));
   if (rows.incomplete > 0) {
-    reasons.push_back(
-        fmt::format("{} have a missing value in {}", rows.incomplete, list_of(names.all())));
+    reasons.push_back(fmt::format("{} have a missing value in ", rows.incomplete) +
+                      list_of(names.all()));
   }
   if (rows.weightless > 0) {
     reasons.push_back(fmt::format("{} have a weight, frequency or total of zero", rows.weightless));
@@ -244,6 +244,7 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
           std::move(census.rows)};
 }
 
+const DesignSpec& Design::spec() const { return state_->spec; }
 const Layout& Design::layout() const { return state_->layout; }
 
 PredictorLayout Design::columns_with(const std::vector<bool>& terms) const {
@@ -271,6 +272,13 @@ Frames Design::apply(const Source& source, Workers& workers, Use use, const RowM
   for (std::size_t i = 0; i < needed.size(); ++i) {
     if (!needed[i]) continue;
     const Input& input = state_->inputs[i];
+    for (const External& external : state_->spec.externals) {
+      if (index.has(input.name) || !input.name.starts_with(external.name)) continue;
+      refuse(
+          "The model's term {} was computed in R, and the data has no column '{}' with its values. "
+          "Add that column, or predict in R.",
+          external.name, input.name);
+    }
     reading.positions[i] = index.at(input.name);
     const Field& field = source.fields()[reading.positions[i]];
     if (field.kind != input.kind) {

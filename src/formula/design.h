@@ -12,6 +12,7 @@
 #include "base/workers.h"
 #include "formula/layout.h"
 #include "formula/outline.h"
+#include "linkfit/coding.h"
 #include "linkfit/table.h"
 
 namespace linkfit {
@@ -33,6 +34,9 @@ struct DesignSpec {
   /// Factors that interact get contrasts that sum to zero. Such a design is not saved.
   bool sum_contrasts = false;
   RowMask only{};
+  bool learn_before_where = false;
+  std::vector<External> externals{};
+  std::vector<Contrast> contrasts{};
 };
 
 /// The rows of a source as frames. Those of a resident source are evaluated once and kept; any
@@ -76,6 +80,7 @@ class Design {
   static LearntDesign learn(const DesignSpec& spec, const Source& source, Check check,
                             Workers& workers);
 
+  [[nodiscard]] const DesignSpec& spec() const;
   [[nodiscard]] const Layout& layout() const;
   [[nodiscard]] Outline outline() const;
   /// The columns that the main formula would have with only some of its terms, on the same frames.
@@ -104,6 +109,9 @@ struct LearntDesign {
   Frames frames;
   RowCounts rows;
 };
+
+/// Whether the text is an expression of these fields that can be a variable.
+bool compiles(const std::string& expression, const std::vector<Field>& fields);
 
 /// Those of `available` that the design would read, in their order.
 std::vector<std::string> columns_used(const DesignSpec& spec,

@@ -58,16 +58,31 @@ Labels texts_at(const json& object, std::string_view key) {
   return texts;
 }
 
+std::vector<double> numbers_at(const json& object, std::string_view key) {
+  const json& list = member(object, key);
+  if (!list.is_array()) damaged(key);
+  std::vector<double> numbers;
+  for (const json& item : list) {
+    if (!item.is_number() || !std::isfinite(item.get<double>())) damaged(key);
+    numbers.push_back(item.get<double>());
+  }
+  return numbers;
+}
+
 Learnt learnt_at(const json& object, std::string_view key) {
   const json& list = member(object, key);
   if (!list.is_array() || list.empty()) damaged(key);
   if (list[0].is_string()) return {{}, texts_at(object, key)};
-  Learnt learnt;
-  for (const json& item : list) {
-    if (!item.is_number() || !std::isfinite(item.get<double>())) damaged(key);
-    learnt.numbers.push_back(item.get<double>());
+  return {numbers_at(object, key)};
+}
+
+void load_coding(const json& saved, DesignSpec& spec) {
+  for (const json& own : saved.value("externals", json::array()))
+    spec.externals.push_back({text_of(member(own, "name"), "name"), texts_at(own, "suffixes")});
+  for (const json& own : saved.value("contrasts", json::array())) {
+    spec.contrasts.push_back({text_of(member(own, "variable"), "variable"), texts_at(own, "levels"),
+                              texts_at(own, "suffixes"), numbers_at(own, "values")});
   }
-  return learnt;
 }
 
 std::vector<Field> fields_of(const json& saved) {
@@ -100,6 +115,7 @@ void load(Plan& plan, const json& saved) {
     if (saved.contains(key)) plan.spec.*option = text_of(member(saved, key), key);
   }
   plan.spec.response_is_class = saved.contains("response_is_class");
+  load_coding(saved, plan.spec);
   if (saved.contains("dot")) plan.dot = texts_at(saved, "dot");
   const std::vector<Field> fields = fields_of(saved);
   recompile_plan(plan, FieldIndex(fields));
@@ -127,6 +143,11 @@ json Design::to_json() const {
   }
   if (plan.spec.response_is_class) saved["response_is_class"] = true;
   if (!plan.dot.empty()) saved["dot"] = plan.dot;
+  for (const auto& [name, suffixes] : plan.spec.externals)
+    saved["externals"].push_back({{"name", name}, {"suffixes", suffixes}});
+  for (const auto& [variable, levels, suffixes, values] : plan.spec.contrasts)
+    saved["contrasts"].push_back(
+        {{"variable", variable}, {"levels", levels}, {"suffixes", suffixes}, {"values", values}});
   saved["columns"] = json::object();
   for (const Input& input : plan.inputs) {
     saved["columns"][input.name] =

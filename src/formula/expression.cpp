@@ -60,7 +60,9 @@ const double* Evaluator::evaluate(const Expression& expression, const Block& blo
         if (column.validity == nullptr || !block.all_valid(expression.input)) {
           return read_numbers(column, block.rows, out);
         }
-        return read_numbers({column.storage, column.values}, block.rows, out);
+        return read_numbers(
+            {.storage = column.storage, .values = column.values, .stride = column.stride},
+            block.rows, out);
       }
       read_keys(expression, block, out);
       break;
@@ -76,6 +78,13 @@ const double* Evaluator::evaluate(const Expression& expression, const Block& blo
       break;
     case Op::choose:
       choose(expression, block, out);
+      break;
+    case Op::columns:
+      for (std::size_t j = 0; j < expression.arguments.size(); ++j) {
+        double* const own = out + (j * stride);
+        const double* values = evaluate(expression.arguments[j], block, own);
+        if (values != own) std::copy_n(values, count, own);
+      }
       break;
     case Op::transform:
     case Op::basis: {

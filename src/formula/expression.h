@@ -59,6 +59,7 @@ struct Expression {
     transform,  ///< of the argument's value in the same row
     summary,    ///< the one number that `transform` learnt from the argument
     basis,      ///< a transform that may give several columns, and so stands alone
+    columns,    ///< the arguments side by side, which also stand alone
   };
   Op op = Op::constant;
   Kind kind = Kind::number;
@@ -72,7 +73,10 @@ struct Expression {
   std::vector<std::variant<std::string, int>> references{};
 
   [[nodiscard]] bool is_factor() const { return kind != Kind::number || declared_factor; }
-  [[nodiscard]] int width() const { return op == Op::basis ? transform->width() : 1; }
+  [[nodiscard]] int width() const {
+    if (op == Op::columns) return static_cast<int>(arguments.size());
+    return op == Op::basis ? transform->width() : 1;
+  }
 };
 
 /// The inputs whose values in a row decide the expression's, in rising order.

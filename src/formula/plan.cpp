@@ -19,6 +19,11 @@ void for_each_name(const Syntax& syntax, const Visit& visit) {
   for (const Syntax& part : syntax.parts) for_each_name(part, visit);
 }
 
+const External* external_named(const DesignSpec& spec, const Syntax& syntax) {
+  const auto found = std::ranges::find(spec.externals, syntax.text, &External::name);
+  return syntax.form == Form::name && found != spec.externals.end() ? &*found : nullptr;
+}
+
 std::array<const std::string*, 5> option_columns(const DesignSpec& spec) {
   return {&spec.weights, &spec.freq, &spec.offset, &spec.exposure, &spec.cluster};
 }
@@ -113,7 +118,11 @@ class Planner {
   }
 
   int add_numbers(const Syntax& syntax, Role role) {
-    return add(deparse(syntax), role, compiler_.numbers(syntax));
+    return add(name_of(syntax), role, compiler_.numbers(syntax));
+  }
+
+  [[nodiscard]] std::string name_of(const Syntax& syntax) const {
+    return external_named(plan_.spec, syntax) != nullptr ? syntax.text : deparse(syntax);
   }
 
   /// A whole term or response, which must read a column.
@@ -129,7 +138,7 @@ class Planner {
   void add_response(const Syntax& left) {
     using Shape = ResponseLayout::Form;
     ResponseLayout& response = plan_.layout.response;
-    response.name = deparse(left);
+    response.name = name_of(left);
     if (left.function() == "cbind") {
       if (left.parts.size() != 2) {
         left.place.refuse("cbind() takes two columns. Write cbind(successes, failures).");
@@ -179,7 +188,9 @@ class Planner {
     // A variable that is only removed is not read, but a slip in its name must not pass.
     for (std::size_t index = 0; index < variable_of.size() && !saved_; ++index) {
       const Syntax& syntax = *terms.variables[index];
-      if (variable_of[index] >= 0 || fields_.has(syntax.text)) continue;
+      if (variable_of[index] >= 0 || fields_.has(syntax.text) ||
+          external_named(plan_.spec, syntax) != nullptr)
+        continue;
       for_each_name(syntax, [&](const Syntax& name) { (void)fields_.resolve(name); });
     }
     plan_.terms.push_back(std::move(terms.terms));
@@ -193,7 +204,16 @@ class Planner {
       if (id < std::ssize(shared_variables_)) return shared_variables_[id];
       shared_variables_.push_back(fresh);
     }
-    add(name, Role::predictor, variable(syntax, true));
+    const External* external = external_named(plan_.spec, syntax);
+    if (external == nullptr || external->suffixes.empty()) {
+      add(external != nullptr ? external->name : name, Role::predictor, variable(syntax, true));
+      return fresh;
+    }
+    Expression columns{.op = Op::columns};
+    for (const std::string& suffix : external->suffixes)
+      columns.arguments.push_back(compiler_.numbers({.text = external->name + suffix}));
+    add(external->name, Role::predictor, std::move(columns));
+    plan_.variables.back().suffixes = external->suffixes;
     return fresh;
   }
 
@@ -264,6 +284,19 @@ void for_each_transform(const Expression& expression,
 
 namespace linkfit {
 
+bool compiles(const std::string& expression, const std::vector<Field>& fields) {
+  using namespace formula;
+  std::vector<Input> inputs;
+  Words words;
+  const FieldIndex index(fields);
+  try {
+    return Compiler(index, inputs, words).compile(parse_expression(expression)).op !=
+           Expression::Op::constant;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 std::vector<std::string> columns_used(const DesignSpec& spec,
                                       const std::vector<std::string>& available) {
   using namespace formula;
@@ -273,6 +306,12 @@ std::vector<std::string> columns_used(const DesignSpec& spec,
   const FieldIndex index(fields);
   std::vector<bool> used(fields.size());
   const auto use = [&](const Syntax& name) {
+    if (const External* external = external_named(spec, name);
+        external != nullptr && !external->suffixes.empty()) {
+      for (const std::string& suffix : external->suffixes)
+        used[index.at(external->name + suffix)] = true;
+      return;
+    }
     if (const int position = index.resolve(name); position >= 0) used[position] = true;
   };
   Formulas formulas(spec, index, nullptr);

@@ -38,6 +38,7 @@ struct Variable {
   int slot = 0;
   /// A frame shows the source's own column, and nothing is computed.
   bool viewed = false;
+  Labels suffixes{};  ///< of the names of its columns, if they are not numbered
 
   [[nodiscard]] bool is_factor() const { return expression.is_factor(); }
   [[nodiscard]] bool predicts() const { return role <= Role::exposure; }
@@ -53,7 +54,7 @@ struct Plan {
   /// For each formula: terms of indices into `variables`, in the order that names show them.
   std::vector<std::vector<Term>> terms;
   std::vector<LevelIndex> level_indices;  ///< for each of `Frame::factors`
-  std::vector<int> first_scores;  ///< for each of them, in `Layout::scores`; -1 if it has none
+  std::vector<int> first_scores;          ///< where those of each begin in `Layout::scores`
   Layout layout;
 };
 

@@ -158,7 +158,7 @@ class Surveyor {
     const Variable& variable = variables_[index];
     const int input = variable.expression.input;
     const Column& column = block.column(input);
-    if (column.storage == Storage::float64 && block.all_valid(input)) {
+    if (holds_plain_doubles(column) && block.all_valid(input)) {
       return check(index, block, static_cast<const double*>(column.values) + block.rows.first);
     }
     if (!has_rules(variable.role)) {

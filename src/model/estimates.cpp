@@ -139,9 +139,16 @@ Estimates measures_of(const Problem& problem, const Maximum& maximum, const FitC
   return estimates;
 }
 
+double df_of_errors(const Estimates& estimates) {
+  const auto clusters = std::ranges::find(estimates.extras, "clusters", &NamedValue::key);
+  return clusters == estimates.extras.end()
+             ? estimates.df_residual
+             : std::min(std::get<double>(clusters->value) - 1, estimates.df_residual);
+}
+
 void add_coefficients(const Problem& problem, Maximum& maximum, Estimates& estimates) {
   const Readout readout(problem.shape, *maximum.point.basis);
-  const double df = problem.family.traits().has_t_tests() ? estimates.df_residual : kInfinity;
+  const double df = problem.family.traits().has_t_tests() ? df_of_errors(estimates) : kInfinity;
   estimates.coefficients.reserve(problem.shape.predictors[0].size());
   for (Parameter& parameter : parameters_of(problem.shape, problem.family)) {
     Coefficient own{.term = std::move(parameter.term),

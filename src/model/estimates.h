@@ -34,6 +34,10 @@ FamilyPtr family_given_parameters(const Problem& problem, const Maximum& maximum
 /// The measures of fit, without coefficients or notes.
 Estimates measures_of(const Problem& problem, const Maximum& maximum, const FitContext& context);
 
+/// The degrees of freedom on which the errors rest: one less than the clusters, or the residual
+/// ones.
+double df_of_errors(const Estimates& estimates);
+
 /// Adds the coefficients and plain parameters, with Wald tests from the maximum's covariance.
 void add_coefficients(const Problem& problem, Maximum& maximum, Estimates& estimates);
 

@@ -86,7 +86,7 @@ void test_robustly(ModelState& model, Maximum& maximum) {
   const auto [statistic, df] = wald_test(model, maximum, in_null);
   for (auto& [key, value] : model.estimates.extras) {
     if (key == "f_statistic") value = statistic / df;
-    if (key == "f_p_value") value = f_upper_tail(statistic / df, df, model.estimates.df_residual);
+    if (key == "f_p_value") value = f_upper_tail(statistic / df, df, model.test_df());
   }
 }
 
@@ -100,6 +100,9 @@ DesignSpec design_spec(const Spec& spec) {
                   spec.exposure,
                   spec.where,
                   (family_entry(spec).takes & FamilyEntry::kClasses) != 0};
+  text.learn_before_where = spec.learn_before_where;
+  text.externals = spec.externals;
+  text.contrasts = spec.contrasts;
   if (is_robust(spec)) text.cluster = spec.cluster;
   for (const auto& [option, formula] :
        {std::pair{"--zero-inflated", spec.zero_inflated}, std::pair{"--hurdle", spec.hurdle},

@@ -5,17 +5,18 @@
 #include "base/errors.h"
 #include "base/probability.h"
 #include "family/registry.h"
+#include "model/estimates.h"
 #include "model/fitting.h"
 
 namespace linkfit {
 
 double ModelState::test_df() const {
-  return family->traits().has_t_tests() ? estimates.df_residual
+  return family->traits().has_t_tests() ? df_of_errors(estimates)
                                         : std::numeric_limits<double>::infinity();
 }
 
 double ModelState::interval_df() const {
-  return is_linear() || family->traits().normal_errors ? estimates.df_residual
+  return is_linear() || family->traits().normal_errors ? df_of_errors(estimates)
                                                        : std::numeric_limits<double>::infinity();
 }
 

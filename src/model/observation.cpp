@@ -80,9 +80,20 @@ ObservationInterval::ObservationInterval(const ModelState& model, double level) 
   if (traits.support.type == Support::Type::classes) {
     refuse("A class has no interval. Leave out --interval, and read the chance of each class.");
   }
-  const bool continuous = traits.support.type == Support::Type::continuous;
-  multiple_ = interval_multiple(
-      level, continuous ? model.estimates.df_residual : std::numeric_limits<double>::infinity());
+  if (traits.support.type != Support::Type::continuous) {
+    multiple_ = interval_multiple(level, std::numeric_limits<double>::infinity());
+    return;
+  }
+  const Estimates& fit = model.estimates;
+  const auto aliased = [](const Coefficient& coefficient) {
+    return std::isnan(coefficient.estimate);
+  };
+  const double df =
+      fit.nobs - static_cast<double>(std::ssize(fit.coefficients) -
+                                     std::ranges::count_if(fit.coefficients, aliased));
+  multiple_ = interval_multiple(level, df);
+  // A spread found by maximum likelihood is too small by the share of rows that the mean uses up.
+  if (!traits.has_t_tests()) multiple_ *= std::sqrt(fit.nobs / df);
 }
 
 std::pair<double, double> ObservationInterval::of(std::span<double> eta, double error,

@@ -24,16 +24,20 @@ void answer(const ModelState& model, const Question& question, double multiple, 
   const Block& block = rows.block();
   const Target& target = *question.target;
   const RowTerms spare = block.terms();
+  const bool with_errors = !cells[1].empty();
   for (std::size_t a = 0; a < question.arguments.size(); ++a) {
     const double argument = question.arguments[a];
-    for (std::size_t i = 0; i < block.rows(); ++i) {
+    for (std::size_t i = 0; i < block.rows() && with_errors; ++i) {
       target.gradient(rows.predictors(i), argument, {spare.score(0) + i, spare.stride});
     }
-    row_variances(block, model.covariance, {spare.score(0), spare.stride}, spare.value);
+    if (with_errors)
+      row_variances(block, model.covariance, {spare.score(0), spare.stride}, spare.value);
     for (std::size_t i = 0; i < block.rows(); ++i) {
       if (!rows.estimable(i)) continue;
       const double value = target.at(rows.predictors(i), argument);
-      const double error = std::sqrt(model.estimates.dispersion * std::max(spare.value[i], 0.0));
+      const double error =
+          with_errors ? std::sqrt(model.estimates.dispersion * std::max(spare.value[i], 0.0))
+                      : kUndefined;
       const std::optional<std::size_t> own = target.predictor(argument);
       const bool at_limit =
           own ? rows.at_limit(*own, i) : rows.at_limit(i) && std::abs(value) > kAtLimit;
@@ -41,8 +45,10 @@ void answer(const ModelState& model, const Question& question, double multiple, 
       const Prediction result =
           at_limit ? target.limit(std::copysign(1, value)) : target.predict(value, error, multiple);
       const std::size_t at = (block.source_row(i) * question.arguments.size()) + a;
-      std::tie(cells[0][at], cells[1][at], cells[2][at], cells[3][at]) =
-          std::tuple(result.fit, result.std_error, result.lower, result.upper);
+      cells[0][at] = result.fit;
+      if (with_errors)
+        std::tie(cells[1][at], cells[2][at], cells[3][at]) =
+            std::tuple(result.std_error, result.lower, result.upper);
     }
   }
 }
@@ -67,7 +73,8 @@ void answer_for_observation(const ModelState& model, const ObservationInterval& 
 
 std::optional<ObservationInterval> observation_interval(const ModelState& model,
                                                         const PredictOptions& options) {
-  if (choice_of("--interval", options.interval, {"confidence", "prediction"}) != "prediction")
+  if (choice_of("--interval", options.interval, {"confidence", "prediction", "none"}) !=
+      "prediction")
     return std::nullopt;
   if (options.type != "response") {
     refuse(
@@ -118,7 +125,10 @@ Result Model::predict(const Source& data, const PredictOptions& options,
   const std::size_t each = question.arguments.size();
 
   Cells cells;
-  cells.fill(std::vector<double>(rows * each, kUndefined));
+  const bool wide = options.type == "response" && traits.support.type == Support::Type::classes;
+  const bool with_errors = !wide && options.interval != "none";
+  for (std::size_t j = 0; j < (with_errors ? cells.size() : 1); ++j)
+    cells[j].assign(rows * each, kUndefined);
   Result result{
       .values = {{"type", options.type}, {"level", options.level}, {"interval", options.interval}},
       .heading = {{"Predicted", question.description}}};
@@ -149,12 +159,13 @@ Result Model::predict(const Source& data, const PredictOptions& options,
   }
 
   std::vector<ResultColumn> own;
-  const bool wide = options.type == "response" && traits.support.type == Support::Type::classes;
   if (wide) {
     own = class_columns(classes_of(model), cells[0]);
   } else {
     if (question.argument_names) repeat(own.emplace_back(*question.argument_names), 1, rows);
     own.push_back({"fit", "Fit", std::move(cells[0])});
+  }
+  if (with_errors) {
     own.push_back({"std_error", "Std. error", std::move(cells[1])});
     own.push_back({"lower", limit_labels(options.level).first, std::move(cells[2])});
     own.push_back({"upper", limit_labels(options.level).second, std::move(cells[3])});

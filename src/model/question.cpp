@@ -34,9 +34,9 @@ class LinkedMean final : public LinearPredictor {
   /// An end that leaves the link's domain, or the means that the family allows, stops at the edge.
   [[nodiscard]] Prediction map_back(const Prediction& on_scale) const override {
     const auto [mean, slope] = link_.at(on_scale.fit);
+    if (std::isnan(on_scale.std_error)) return {mean};
     Prediction result{mean, std::abs(slope) * on_scale.std_error, link_.at(on_scale.lower).mean,
                       link_.at(on_scale.upper).mean};
-    if (std::isnan(on_scale.std_error)) return {mean};
     if (slope < 0) std::swap(result.lower, result.upper);
     if (!support_.holds(mean)) return result;
     result.lower = result.lower <= mean ? std::max(result.lower, support_.lower) : support_.lower;

@@ -9,6 +9,7 @@
 
 #include "base/errors.h"
 #include "model/robust.h"
+#include "model/spec_members.h"
 #include "model/state.h"
 
 namespace linkfit {
@@ -19,20 +20,6 @@ using Json = nlohmann::json;
 constexpr std::string_view kFormat = "linkfit-model";
 constexpr int kVersion = 1;
 constexpr int kMostDepth = 32;
-
-template <class Owner, class Member>
-using Fields = std::initializer_list<std::pair<const char*, Member Owner::*>>;
-
-constexpr Fields<Spec, std::string> kSpecTexts{
-    {"formula", &Spec::formula},   {"family", &Spec::family},
-    {"link", &Spec::link},         {"weights", &Spec::weights},
-    {"freq", &Spec::freq},         {"offset", &Spec::offset},
-    {"exposure", &Spec::exposure}, {"success", &Spec::success},
-    {"where", &Spec::where},       {"zero_inflated", &Spec::zero_inflated},
-    {"hurdle", &Spec::hurdle},     {"dispersion", &Spec::dispersion},
-    {"vcov", &Spec::vcov},         {"cluster", &Spec::cluster}};
-
-constexpr Fields<Spec, bool> kSpecFlags{{"ml", &Spec::ml}, {"firth", &Spec::firth}};
 
 constexpr Fields<Estimates, double> kStatistics{{"nobs", &Estimates::nobs},
                                                 {"deviance", &Estimates::deviance},
@@ -257,6 +244,8 @@ std::shared_ptr<ModelState> read_model(const Json& json) {
   for (const auto& [key, member] : kSpecFlags) spec.*member = json.at("spec").value(key, false);
   if (json.at("spec").contains("power")) spec.power = json["spec"]["power"].get<double>();
   const Design design = Design::from_json(json.at("design"));
+  spec.externals = design.spec().externals;
+  spec.contrasts = design.spec().contrasts;
   const bool has_zeros = !spec.zero_inflated.empty() || !spec.hurdle.empty();
   require(design.layout().predictors.size() ==
               1U + (has_zeros ? 1 : 0) + (spec.dispersion.empty() ? 0 : 1),

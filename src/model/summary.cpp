@@ -102,7 +102,7 @@ std::vector<Line> footing(const ModelState& model) {
     if (const double f = extra(fit, "f_statistic"); !std::isnan(f)) {
       const double p = extra(fit, "f_p_value");
       lines.push_back({"F", fmt::format("{} on {:.0f} and {:.0f} degrees of freedom, p {}",
-                                        brief(f), fit.df_null - fit.df_residual, fit.df_residual,
+                                        brief(f), fit.df_null - fit.df_residual, model.test_df(),
                                         p < 1e-300 ? "< 1e-300" : "= " + brief(p, 3))});
     }
   } else if (!std::isnan(fit.deviance)) {
@@ -238,7 +238,8 @@ Result Model::summary(const SummaryOptions& options) const {
                    {"log_lik", fit.log_lik},
                    {"aic", fit.aic},
                    {"bic", fit.bic},
-                   {"dispersion", fit.dispersion}};
+                   {"dispersion", fit.dispersion},
+                   {"test_df", model.test_df()}};
   if (!model.success.empty()) result.values.push_back({"success", model.success});
   if (!model.spec.vcov.empty()) result.values.push_back({"vcov", model.spec.vcov});
   if (!model.spec.cluster.empty()) result.values.push_back({"cluster", model.spec.cluster});

@@ -1,6 +1,6 @@
 #pragma once
 
-// Cells as people read them, for text, Markdown and LaTeX.
+// Cells as people read them, for every form but JSON and CSV.
 
 #include <cstddef>
 #include <string>

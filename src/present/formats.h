@@ -15,6 +15,7 @@ void write_json(Output& out, const Result& result);
 void write_csv(Output& out, const Result& result);
 void write_markdown(Output& out, const Result& result);
 void write_latex(Output& out, const Result& result);
+void write_html(Output& out, const Result& result);
 
 inline std::size_t row_count(const ResultColumn& column) {
   return std::visit([](const auto& cells) { return cells.size(); }, column.cells);

@@ -46,6 +46,9 @@ void write(std::ostream& out, const Result& result, Format format) {
     case Format::latex:
       write_latex(output, result);
       break;
+    case Format::html:
+      write_html(output, result);
+      break;
   }
   output.flush();
 }

@@ -8,6 +8,10 @@ namespace {
 template <class Out, class Map>
 void pick(const Column& column, Rows rows, Out* __restrict out, Map map) {
   with_values(column, [=](const auto* __restrict values) {
+    if (const std::size_t stride = column.stride; stride != 1) {
+      for (std::size_t i = 0; i < rows.count; ++i) out[i] = map(values[rows[i] * stride]);
+      return;
+    }
     values += rows.first;
     if (rows.picks == nullptr) {
 #pragma GCC unroll 4
@@ -43,7 +47,7 @@ void convert(const Column& column, Rows rows, Out missing, Out* out) {
 }  // namespace
 
 const double* read_numbers(const Column& column, Rows rows, double* buffer) {
-  if (column.storage == Storage::float64 && column.validity == nullptr && rows.picks == nullptr) {
+  if (holds_plain_doubles(column) && column.validity == nullptr && rows.picks == nullptr) {
     return static_cast<const double*>(column.values) + rows.first;
   }
   convert(column, rows, std::numeric_limits<double>::quiet_NaN(), buffer);
@@ -66,7 +70,8 @@ void read_levels(const Column& column, const std::int32_t* level_of_code, Rows r
 
 void prefetch(const Column& column, Rows rows) {
   with_values(column, [=](const auto* values) {
-    for (std::size_t i = 0; i < rows.count; i += 8) __builtin_prefetch(values + rows[i]);
+    for (std::size_t i = 0; i < rows.count; i += 8)
+      __builtin_prefetch(values + (rows[i] * column.stride));
   });
 }
 

@@ -50,6 +50,11 @@ decltype(auto) with_values(const Column& column, Use&& use) {
   return use(static_cast<const double*>(values));
 }
 
+/// Its values can be viewed where they lie.
+inline bool holds_plain_doubles(const Column& column) {
+  return column.storage == Storage::float64 && column.stride == 1;
+}
+
 /// The rows as doubles, NaN where the validity bitmap says so. The result points into the column
 /// where it can, and otherwise at `buffer`, which has room for `rows.count` values.
 const double* read_numbers(const Column& column, Rows rows, double* buffer);

@@ -16,7 +16,8 @@ Table::Table(std::vector<Field> fields, std::vector<Batch> batches)
   }
 }
 
-Table& Table::append(Field field, Column column, std::size_t rows) {
+Table& Table::append(Field field, Column column, std::size_t rows,
+                     std::shared_ptr<const void> owner) {
   if (batches_.size() > 1) {
     refuse("Column '{}' cannot be added to a table of several batches. Put it in each batch.",
            field.name);
@@ -28,6 +29,7 @@ Table& Table::append(Field field, Column column, std::size_t rows) {
   }
   fields_.push_back(std::move(field));
   batches_[0].columns.push_back(std::move(column));
+  if (owner) batches_[0].owners.push_back(std::move(owner));
   return *this;
 }
 

@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# The steps that build, install and test the Python and R packages. They work outside the checkout,
+# with Debian's compiler and libraries and nothing of conda's. Source this file from .ci/run.
+
+FISH_IN_PYTHON='
+import csv, sys, linkfit
+rows = list(csv.DictReader(open(sys.argv[1])))
+fish = {name: [float(row[name]) for row in rows] for name in rows[0]}
+print(linkfit.fit("Alive ~ Time", fish, family="binomial"))'
+
+# One compiler's name for all, so that ccache compiles the core only once.
+as_user() { (cd "$outside" && PATH=/usr/bin:/bin CXX=g++ CMAKE_GENERATOR=Ninja MAKEFLAGS=-j2 "$@"); }
+
+prepare_outside() {
+  outside=${outside:-$(mktemp -d)}
+  trap 'rm -rf "$outside"' EXIT
+  debian_packages "${CORE_PACKAGES[@]}" "$@"
+}
+
+# fit_fish_in PYTHON NAME REQUIREMENT: installs that in a new virtual environment, and tries it.
+fit_fish_in() {
+  as_user "$1" -m venv "$2"
+  as_user "$2/bin/pip" install --quiet "$3"
+  as_user "$2/bin/python" -c "$FISH_IN_PYTHON" "$PWD/examples/cold_fish.csv" | grep -F -- -0.22191
+}
+
+step_python() {
+  prepare_outside git python3-dev python3-venv
+  as_user python3 -m venv tools
+  as_user tools/bin/pip install --quiet build auditwheel patchelf
+  as_user tools/bin/python -m build --outdir built "$PWD" >"$outside/log" # through the source archive
+  as_user sh -c 'PATH=$PWD/tools/bin:$PATH auditwheel repair --wheel-dir wheels built/*.whl'
+  local wheel
+  wheel=$(echo "$outside"/wheels/*-abi3-*.whl)
+  fit_fish_in python3 venv "$wheel"
+  fit_fish_in "$PWD/build/lint/bin/python" later "$wheel" # another version of Python
+  fit_fish_in python3 from-git "git+file://$PWD"
+
+  as_user venv/bin/pip install --quiet "${wheel}[test]"
+  as_user venv/bin/pytest --quiet -p no:cacheprovider "$PWD/python/tests"
+  as_user venv/bin/python -c 'import doctest, linkfit, sys; sys.exit(doctest.testmod(linkfit).failed)'
+  files '*.md' | xargs -0 python .ci/run_examples.py python "$outside/venv/bin"
+}
+
+step_r() {
+  prepare_outside r-base-dev r-cran-{broom,car,cpp11,emmeans,ggplot2,lmtest,mass,sandwich,survival,testthat}
+  as_user R CMD build "$PWD/r"
+  # The check installs the archive in linkfit.Rcheck, and runs the examples and the tests.
+  if ! as_user sh -c 'R CMD check --no-manual linkfit_*.tar.gz' ||
+    grep -E '^Status:.*(ERROR|WARNING)' "$outside/linkfit.Rcheck/00check.log"; then
+    cat "$outside"/linkfit.Rcheck/00install.out
+    return 1
+  fi
+  export R_LIBS=$outside/linkfit.Rcheck
+  as_user Rscript -e "linkfit::linkfit(Alive ~ Time, read.csv('$PWD/examples/cold_fish.csv'), binomial)" |
+    grep -F -- -0.22191
+  files '*.md' | xargs -0 python .ci/run_examples.py r /usr/bin
+}
+
+# After the steps python and r.
+step_interfaces() {
+  build_preset release linkfit_cli
+  as_user env PATH="$PWD/build/release:/usr/bin:/bin" \
+    venv/bin/pytest --quiet -p no:cacheprovider "$PWD/tests/interfaces"
+}

@@ -1,0 +1,36 @@
+# Reads a folder of data, whose layout dataset.py describes.
+
+read_column <- function(column, folder, rows) {
+  path <- file.path(folder, paste0(column$name, ".bin"))
+  if (column$type == "float64") {
+    return(readBin(path, "double", rows))
+  }
+  size <- c(int8 = 1, int16 = 2)[[column$type]]
+  codes <- readBin(path, "integer", rows, size)
+  structure(codes + 1L, levels = column$levels, class = "factor")
+}
+
+read_data <- function(folder, manifest) {
+  columns <- lapply(manifest$columns, read_column, folder, manifest$rows)
+  names(columns) <- vapply(manifest$columns, `[[`, "", "name")
+  list2DF(columns)
+}
+
+read_manifest <- function(folder) {
+  jsonlite::read_json(
+    file.path(folder, "manifest.json"),
+    simplifyVector = TRUE,
+    simplifyDataFrame = FALSE
+  )
+}
+
+# The least time of several runs, and the last answer.
+best_of <- function(repeats, work, budget = Inf) {
+  times <- numeric()
+  while (length(times) < repeats && sum(times) <= budget) {
+    start <- unclass(Sys.time())
+    answer <- work()
+    times <- c(times, unclass(Sys.time()) - start)
+  }
+  list(seconds = min(times), answer = answer)
+}

@@ -1,0 +1,42 @@
+# Times the R package: Rscript timer.R FOLDER. It prints what timer.py does.
+
+script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
+source(file.path(dirname(script), "dataset.R"))
+library(linkfit)
+options(warn = -1)
+
+peak_bytes <- function() {
+  line <- grep("^VmHWM", readLines("/proc/self/status"), value = TRUE)
+  1024 * as.numeric(gsub("\\D", "", line))
+}
+
+questions <- list(
+  anova = anova,
+  confint = confint,
+  select = select_terms,
+  effects = effects,
+  permute = permute_terms,
+  boxcox = box_cox,
+  residuals = function(fit) residuals(fit, "quantile")
+)
+
+folder <- commandArgs(trailingOnly = TRUE)
+manifest <- read_manifest(folder)
+task <- manifest$task
+data <- read_data(folder, manifest)
+spec <- lapply(task$spec, function(x) if (grepl("~", x)) as.formula(x, globalenv()) else x)
+call <- as.call(c(quote(linkfit), spec, data = quote(data)))
+work <- function() eval(call)
+
+invisible(gc())
+writeLines("5", "/proc/self/clear_refs") # the peak starts again
+before <- peak_bytes()
+fit <- work()
+if (task$question != "fit") {
+  work <- function() do.call(questions[[task$question]], c(list(fit), task$options))
+}
+timed <- best_of(manifest$repeats, work)
+cost <- list(seconds = timed$seconds, added_bytes = peak_bytes() - before)
+question <- if (task$question == "fit") "summary" else task$question
+tables <- do.call(linkfit:::ask, c(list(fit, question), task$options))$tables
+cat(jsonlite::toJSON(c(tables, cost), auto_unbox = TRUE, digits = NA, na = "string"))

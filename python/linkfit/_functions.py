@@ -1,0 +1,132 @@
+"""Making fits: from a formula, or from a file. And comparing them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from linkfit import _core
+from linkfit._errors import InputError, warn
+from linkfit._fit import Fit
+from linkfit._frames import Frame, frame_of, read_some
+
+_COLUMN_OPTIONS = ("weights", "freq", "offset", "exposure", "cluster")
+
+
+def fit(
+    formula: str | Fit,
+    data: Any,
+    family: str | None = None,
+    link: str | None = None,
+    *,
+    weights: str | None = None,
+    freq: str | None = None,
+    offset: str | None = None,
+    exposure: str | None = None,
+    success: str | None = None,
+    where: str | None = None,
+    zero_inflated: str | None = None,
+    hurdle: str | None = None,
+    dispersion: str | None = None,
+    power: float | None = None,
+    ml: bool | None = None,
+    firth: bool | None = None,
+    vcov: Literal["model", "HC0", "HC1", "HC2", "HC3"] | None = None,
+    cluster: str | None = None,
+    threads: int = 0,
+) -> Fit:
+    """Fits a model. Notes on it, such as separation or rows left out, are `LinkfitWarning`s.
+
+    Args:
+        formula: As in R, such as "Alive ~ Time". A `Fit` gives its formula and options, and those
+            given here go over them.
+        data: A pandas, polars, pyarrow or DuckDB table, or a dict of arrays.
+        family: One of `linkfit.FAMILIES`; by default "gaussian".
+        link: One of `linkfit.LINKS`; by default the family's usual one.
+        weights: The column of prior weights; for a proportion, the trials.
+        freq: The column that says how many identical rows each stands for.
+        offset: A column to add to the linear predictor.
+        exposure: A column whose log is added to it.
+        success: Which level of a text response is "yes"; by default the second.
+        where: Only rows where this holds are fitted, as in "age >= 18".
+        zero_inflated: A formula such as "~ z" for the log-odds of an extra zero.
+        hurdle: The same for the log-odds of a response above zero.
+        dispersion: The same for the log of the spread.
+        power: Of tweedie's variance; by default it is estimated.
+        ml: Maximum likelihood, not REML, for a gaussian `dispersion`.
+        firth: Firth's bias-reduced fit, which is finite under separation.
+        vcov: Standard errors that hold when the family's variance is wrong.
+        cluster: A column within whose groups the rows may depend on each other.
+        threads: How many to use, here and in the fit's methods; 0 is all.
+
+    Raises:
+        InputError: The call, the formula or the data is wrong.
+        FitError: No trustworthy fit was reached.
+    """
+    options = {
+        "family": family, "link": link, "weights": weights, "freq": freq, "offset": offset,
+        "exposure": exposure, "success": success, "where": where, "zero_inflated": zero_inflated,
+        "hurdle": hurdle, "dispersion": dispersion, "power": power, "ml": ml, "firth": firth,
+        "vcov": vcov, "cluster": cluster,
+    }  # fmt: skip
+    spec = _spec_of(formula, options)
+    frame = frame_of(data)
+    source = frame.read(spec.columns_used(frame.names()))
+    model = _core.Model.fit(spec, source, threads)
+    warn(model.notes, 1)
+    return Fit(model, frame, source, threads)
+
+
+def load(path: str | os.PathLike[str]) -> Fit:
+    """Reads a model that `Fit.save`, R or the command line wrote. Its own tables are dicts."""
+    return Fit(_core.Model.load(Path(path).read_text(encoding="utf-8", errors="replace")), Frame())
+
+
+def compare(
+    *models: str | Fit,
+    data: Any = None,
+    family: str | Sequence[str] | None = None,
+    threads: int = 0,
+    **options: Any,
+) -> Any:
+    """Ranks fits or formulas by AIC, and tests each against the one before it if it nests that.
+
+    With `data`, or fits that share theirs, all are refitted on the rows that all can use. Each is
+    then tried with each `family`, and with the other `options` of `fit`.
+    """
+    fits = [model for model in models if isinstance(model, Fit)]
+    if data is not None:
+        frame = frame_of(data)
+    elif (
+        fits
+        and fits[0]._source is not None
+        and all(own._frame.data is fits[0]._frame.data for own in fits)
+    ):
+        frame = fits[0]._frame
+    elif len(fits) < len(models) or family is not None or options:
+        raise InputError("Formulas and options need data to be fitted to. Give it as `data`.")
+    else:
+        result = _core.compare_models([own._model for own in fits])
+        warn(result.notes, 1)
+        return fits[0]._frame.table(result.tables["models"])
+    families = [family] if family is None or isinstance(family, str) else family
+    specs = [_spec_of(model, {**options, "family": each}) for model in models for each in families]
+    source = read_some(frame, [name for spec in specs for name in spec.columns_used(frame.names())])
+    result = _core.compare_specs(specs, source, threads)
+    warn(result.notes, 1)
+    return frame.table(result.tables["models"])
+
+
+def _spec_of(formula: str | Fit, options: Mapping[str, Any]) -> _core.Spec:
+    for name in _COLUMN_OPTIONS:
+        if not isinstance(options.get(name), str | None):
+            raise InputError(
+                f"`{name}` takes the name of a column. Put the values in the data, and name it."
+            )
+    if isinstance(formula, Fit):
+        return formula._model.spec.with_arguments(options)
+    if not isinstance(formula, str):
+        raise InputError(
+            'The formula comes first, and is a text such as "y ~ x". Put the data after it.'
+        )
+    return _core.Spec().with_arguments({**options, "formula": formula})

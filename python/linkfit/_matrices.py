@@ -1,0 +1,117 @@
+"""A matrix of predictors as columns of a table and terms of a formula."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linkfit import _core
+from linkfit._columns import viewable
+
+Array = NDArray[Any]
+
+# Sparse columns that must be written out are so all at once up to this many values, and else in turn.
+_MOST_VALUES = 2**24
+_FEWEST_IN_FACTOR = 4
+
+
+@dataclass
+class Design:
+    source: _core.Source
+    terms: list[str]
+    features: dict[str, int]  # the column of the matrix that each coefficient belongs to
+
+
+def dense_design(matrix: Array, features: list[int], others: Mapping[str, Array]) -> Design:
+    """Views the features of a matrix in either order."""
+    table = _table_of({**{f"x{j}": matrix[:, j] for j in features}, **others})
+    return Design(table, [f"x{j}" for j in features], {f"x{j}": j for j in features})
+
+
+def _table_of(numbers: Mapping[str, Array]) -> _core.Table:
+    table = _core.Table()
+    for name, values in numbers.items():
+        table.add_numbers(name, viewable(values))
+    return table
+
+
+@dataclass
+class _Factors:
+    """Runs of columns with at most one entry in any row, as one-hot encoding makes.
+
+    Each is a factor again, times a number if its entries are not all 1, and costs as much as a column.
+    """
+
+    terms: list[str] = field(default_factory=list)
+    features: dict[str, int] = field(default_factory=dict)
+    codes: dict[str, tuple[Array, list[str]]] = field(default_factory=dict)
+    numbers: dict[str, Array] = field(default_factory=dict)
+
+    def add(self, matrix: Any, run: list[int], intercept: bool) -> None:
+        own = matrix[:, run]
+        factor, number = f"g{run[0]}_", f"v{run[0]}"
+        # With an intercept, the first level is the reference: that of the rows without an entry, if any.
+        plain = intercept and bool((own.data == 1).all())
+        codes = np.full(own.shape[0], 0 if plain else 1, np.int32)
+        codes[own.indices] = np.repeat(
+            np.arange(1, len(run) + 1, dtype=np.int32), np.diff(own.indptr)
+        )
+        self.codes[factor] = codes, ["none", *map(str, run)]
+        if not plain:
+            self.numbers[number] = np.zeros(own.shape[0])
+            self.numbers[number][own.indices] = own.data
+        self.terms.append(factor if plain else f"{number}:{factor}")
+        self.features |= {f"{self.terms[-1]}{j}": j for j in run}
+
+
+def _runs(matrix: Any, features: list[int]) -> list[list[int]]:
+    runs: list[list[int]] = [[]]
+    taken_by = np.zeros(matrix.shape[0], np.int16 if len(features) < 2**15 else np.int32)
+    for j in features:
+        rows = matrix.indices[matrix.indptr[j] : matrix.indptr[j + 1]]
+        if len(rows) == 0:
+            continue
+        if (taken_by[rows] == len(runs)).any():
+            runs.append([])
+        runs[-1].append(j)
+        taken_by[rows] = len(runs)
+    return runs
+
+
+def sparse_design(
+    matrix: Any, features: list[int], others: Mapping[str, Array], intercept: bool
+) -> Design:
+    """A column without an entry gets no coefficient."""
+    matrix = matrix.tocsc(copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    factors = _Factors()
+    single: list[int] = []
+    for run in _runs(matrix, features):
+        if len(run) >= _FEWEST_IN_FACTOR:
+            factors.add(matrix, run, intercept)
+        else:
+            single += run
+
+    at_once = max(_MOST_VALUES // max(len(single), 1), 1)
+    whole = at_once >= matrix.shape[0]
+    rest = matrix[:, single] if whole else matrix[:, single].tocsr()
+
+    def tables() -> Iterator[_core.Table]:
+        for first in range(0, matrix.shape[0], at_once):
+            rows = slice(first, first + at_once)
+            dense = (rest if whole else rest[rows]).toarray(order="F")
+            numbers = {name: values[rows] for name, values in {**factors.numbers, **others}.items()}
+            table = _table_of({f"x{j}": dense[:, i] for i, j in enumerate(single)} | numbers)
+            for name, (codes, labels) in factors.codes.items():
+                table.add_text(name, codes[rows], labels, True)
+            yield table
+
+    first = next(tables())
+    return Design(
+        first if whole else _core.Batches(first, tables),
+        [f"x{j}" for j in single] + factors.terms,
+        {f"x{j}": j for j in single} | factors.features,
+    )

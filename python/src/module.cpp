@@ -1,0 +1,144 @@
+// linkfit._core: the core's named API, as it is. The package around it is what users see.
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+#include "bindings.h"
+#include "linkfit/linkfit.h"
+
+namespace linkfit::python {
+namespace {
+
+namespace nb = nanobind;
+using Numbers = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
+
+/// None is an argument that is not given.
+Arguments arguments_from(const nb::dict& given) {
+  Arguments arguments;
+  for (const auto [key, value] : given) {
+    if (value.is_none()) continue;
+    auto& [name, argument] = arguments.emplace_back(nb::cast<std::string>(key), false);
+    if (!nb::try_cast(value, argument))
+      throw InputError("`" + name +
+                       "` takes a text, a number or a list of them. Give it one of those.");
+  }
+  return arguments;
+}
+
+/// Runs the work without the GIL, which it takes back now and then to look for Ctrl-C.
+template <class Work>
+auto watched(int threads, Work work) {
+  const auto watch = [](const Progress& /*progress*/) {
+    const nb::gil_scoped_acquire acquire;
+    return PyErr_CheckSignals() == 0;
+  };
+  try {
+    const nb::gil_scoped_release release;
+    return work(Control{threads, watch});
+  } catch (const Interrupted&) {
+    throw nb::python_error();  // which the signal's handler has raised
+  }
+}
+
+template <class Kind>
+void translate(const char* name) {
+  // The class is never released, as a translator is never removed.
+  PyObject* const type =
+      nb::object(nb::module_::import_("linkfit._errors").attr(name)).release().ptr();
+  nb::register_exception_translator(
+      [](const std::exception_ptr& thrown, void* own) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const Kind& error) {
+          PyErr_SetString(static_cast<PyObject*>(own), with_keywords(error.what()).c_str());
+        }
+      },
+      type);
+}
+
+std::vector<std::string> names_of(const std::vector<Field>& fields) {
+  std::vector<std::string> names;
+  std::ranges::transform(fields, std::back_inserter(names), &Field::name);
+  return names;
+}
+
+auto means_at(const Model& model, const Numbers& predictors, const Numbers& drifts) {
+  auto means = std::make_unique<std::vector<double>>(
+      model.means_at({predictors.data(), predictors.size()}, {drifts.data(), drifts.size()}));
+  const nb::capsule owner(
+      means.get(), [](void* own) noexcept { delete static_cast<std::vector<double>*>(own); });
+  std::vector<double>& held = *means.release();
+  return nb::ndarray<nb::numpy, double>(held.data(), {held.size()}, owner);
+}
+
+void bind_model(nb::module_& module) {
+  nb::class_<Spec>(module, "Spec")
+      .def(nb::init<>())
+      .def("with_arguments",
+           [](const Spec& spec, const nb::dict& given) {
+             return spec_of(arguments_from(given), spec);
+           })
+      .def_prop_ro("arguments", arguments_of)
+      .def("columns_used", [](const Spec& spec, const std::vector<std::string>& available) {
+        return columns_used(spec, available);
+      });
+  nb::class_<Coefficient>(module, "Coefficient")
+      .def_ro("term", &Coefficient::term)
+      .def_ro("estimate", &Coefficient::estimate)
+      .def_ro("std_error", &Coefficient::std_error);
+  nb::class_<LinearTerm>(module, "LinearTerm")
+      .def_ro("name", &LinearTerm::name)
+      .def_ro("predictor", &LinearTerm::predictor)
+      .def_ro("coefficient", &LinearTerm::coefficient)
+      .def_ro("drift", &LinearTerm::drift);
+  nb::class_<Model>(module, "Model")
+      .def_static("fit",
+                  [](const Spec& spec, const Source& data, int threads) {
+                    return watched(
+                        threads, [&](const Control& control) { return fit(spec, data, control); });
+                  })
+      .def_static("load", &Model::load)
+      .def("save", &Model::save)
+      .def("ask",
+           [](const Model& model, std::string_view question, const Source& data,
+              const nb::dict& given, int threads) {
+             const Arguments arguments = arguments_from(given);
+             return watched(threads, [&](const Control& control) {
+               return ask(question, model, data, arguments, control);
+             });
+           })
+      .def_prop_ro("spec", &Model::spec, nb::rv_policy::copy)
+      .def_prop_ro("notes", [](const Model& model) { return model.estimates().notes; })
+      .def_prop_ro("inputs", [](const Model& model) { return names_of(model.inputs()); })
+      .def_prop_ro("simulation_inputs",
+                   [](const Model& model) { return names_of(model.simulation_inputs()); })
+      .def_prop_ro("coefficients", &Model::coefficients)
+      .def_prop_ro("linear_terms", &Model::linear_terms)
+      .def("means_at", means_at);
+  module.def("compare_models", [](const std::vector<Model>& models) { return compare(models); });
+  module.def("compare_specs", [](const std::vector<Spec>& specs, const Source& data, int threads) {
+    return watched(threads, [&](const Control& control) { return compare(specs, data, control); });
+  });
+}
+
+}  // namespace
+}  // namespace linkfit::python
+
+NB_MODULE(_core, module) {  // NOLINT
+  using namespace linkfit;
+  python::translate<InputError>("InputError");
+  python::translate<FitError>("FitError");
+  python::bind_sources(module);
+  python::bind_results(module);
+  python::bind_model(module);
+  module.attr("version") = version();
+  module.attr("families") = family_names();
+  module.attr("links") = link_names();
+}

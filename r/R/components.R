@@ -1,0 +1,159 @@
+# The components that a glm has. Those that take a pass over the rows are made when asked for.
+
+fitted_rows <- function(object) remembered(object, "fitted", ask(object, "fitted")$tables$rows)
+
+row_names <- function(data, rows) {
+  if (is.data.frame(data)) attr(data, "row.names")[rows] else rows
+}
+
+by_row <- function(object, values) setNames(values, row_names(object$data, fitted_rows(object)$row))
+
+omitted_rows <- function(object) {
+  offered <- object$subset
+  if (is.null(offered)) {
+    offered <- seq_along(own_columns(object)[[1]])
+  }
+  omitted <- which(!offered %in% fitted_rows(object)$row)
+  if (length(omitted) > 0) {
+    kind <- if (is.null(object$on_missing)) "omit" else object$on_missing
+    structure(omitted, names = row_names(object$data, offered[omitted]), class = kind)
+  }
+}
+
+of_rows <- function(column) function(object) by_row(object, fitted_rows(object)[[column]])
+
+of_summary <- function(key) function(object) summary_of(object)$values[[key]]
+
+components <- list(
+  fitted.values = of_rows("fitted"),
+  linear.predictors = of_rows("linear_predictor"),
+  y = of_rows("response"),
+  prior.weights = of_rows("weight"),
+  weights = of_rows("information"),
+  residuals = function(object) by_row(object, fitted_rows(object)$score / object$weights),
+  na.action = function(object) remembered(object, "omitted", omitted_rows(object)),
+  terms = function(object) terms(object$formula),
+  model = function(object) model.frame(object),
+  xlevels = function(object) .getXlevels(object$terms, model.frame(object)),
+  qr = function(object) qr(sqrt(object$weights) * model.matrix(object)),
+  rank = function(object) sum(!is.na(object$coefficients)),
+  converged = function(object) TRUE,
+  dispersion = of_summary("dispersion"),
+  theta = of_summary("theta"),
+  SE.theta = of_summary("theta_std_error"),
+  phi = of_summary("phi"),
+  power = of_summary("power"),
+  scale = of_summary("scale"),
+  shape = of_summary("shape")
+)
+
+`[[.linkfit` <- function(x, i, ...) {
+  value <- .subset2(x, i)
+  if (is.null(value) && is.character(i) && i %in% names(components)) components[[i]](x) else value
+}
+
+# As for any list, the start of a name will do: fit$coef, fit$fitted.
+`$.linkfit` <- function(x, name) {
+  value <- .subset2(x, name)
+  if (!is.null(value) || name %in% c("x", "subset", "inputs", "data", "offset")) {
+    return(value)
+  }
+  known <- unique(c(names(x), names(components)))
+  whole <- known[pmatch(name, known)]
+  if (!is.na(whole)) x[[whole]]
+}
+
+formula.linkfit <- function(x, ...) formula(x$formula)
+
+family.linkfit <- function(object, ...) object$family
+
+na.action.linkfit <- function(object, ...) object$na.action
+
+nobs.linkfit <- function(object, ...) summary_of(object)$values$nobs
+
+sigma.linkfit <- function(object, ...) sqrt(object$dispersion)
+
+logLik.linkfit <- function(object, ...) {
+  value <- summary_of(object)$values$log_lik
+  parameters <- if (is.finite(value)) round(object$aic / 2 + value) else object$rank
+  structure(value, df = parameters, nobs = nobs(object), class = "logLik")
+}
+
+extractAIC.linkfit <- function(fit, scale = 0, k = 2, ...) {
+  used <- nobs(fit) - fit$df.residual
+  c(used, fit$aic + (k - 2) * used)
+}
+
+vcov.linkfit <- function(object, complete = TRUE, ...) {
+  table <- ask(object, "covariance", columns = list())$tables$covariance
+  matrix <- matrix(
+    as.double(unlist(table[-1])),
+    nrow(table),
+    dimnames = list(table[[1]], table[[1]])
+  )
+  kept <- complete | !is.na(object$coefficients)
+  matrix[kept, kept, drop = FALSE]
+}
+
+model.frame.linkfit <- function(formula, data = NULL, ...) {
+  if (!is.null(data)) {
+    return(model.frame(formula$terms, data, ...))
+  }
+  rows <- fitted_rows(formula)
+  whole <- model.frame(formula$terms, formula$data, na.action = na.pass)
+  frame <- droplevels(whole[rows$row, , drop = FALSE])
+  for (option in c("weights", "offset")) {
+    value <- eval(formula$call[[option]], formula$data, environment(formula$formula))
+    if (length(value) == nrow(whole)) frame[[sprintf("(%s)", option)]] <- value[rows$row]
+  }
+  structure(frame, terms = attr(whole, "terms"), na.action = formula$na.action)
+}
+
+model.matrix.linkfit <- function(object, data = NULL, ...) {
+  if (is.null(data)) {
+    rows <- fitted_rows(object)$row
+    columns <- lapply(own_columns(object), `[`, rows)
+    names <- row_names(object$data, rows)
+  } else {
+    columns <- new_columns(object, data, others = is.null(object$columns))
+    names <- attr(data, "row.names")
+  }
+  tables <- ask(object, "matrix", columns = columns)$tables
+  matrix <- do.call(cbind, unname(tables$matrix))
+  dimnames(matrix) <- list(names, names(tables$matrix))
+  structure(matrix, assign = as.integer(tables$columns$term))
+}
+
+print.linkfit <- function(x, ...) {
+  print(summary(x), ...)
+  invisible(x)
+}
+
+# The degrees of freedom of the tests: infinite where they are z tests.
+test_df <- function(object) summary_of(object)$values$test_df
+
+summary.linkfit <- function(object, exponentiate = FALSE, level = 0.95, ...) {
+  result <- ask(
+    object,
+    "summary",
+    exponentiate = exponentiate,
+    level = level,
+    columns = list(),
+    printed = TRUE
+  )
+  letter <- if (is.finite(test_df(object))) "t" else "z"
+  rows <- do.call(
+    rbind,
+    lapply(result$tables, `[`, c("estimate", "std_error", "statistic", "p_value"))
+  )
+  result$coefficients <- as.matrix(rows)
+  dimnames(result$coefficients) <- list(
+    names(object$coefficients),
+    c("Estimate", "Std. Error", sprintf(c("%s value", "Pr(>|%s|)"), letter))
+  )
+  kept <- c("call", "family", "deviance", "null.deviance", "df.residual", "df.null", "aic", "iter")
+  result[kept] <- lapply(kept, function(name) object[[name]])
+  result$dispersion <- object$dispersion
+  class(result) <- c("summary.linkfit", class(result))
+  result
+}

@@ -1,0 +1,238 @@
+# Fitting.
+
+# glm's arguments that steer its iterations or say what to keep. The core needs none of them.
+idle_arguments <- c(
+  "start",
+  "etastart",
+  "mustart",
+  "control",
+  "model",
+  "method",
+  "x",
+  "y",
+  "singular.ok",
+  "maxit",
+  "epsilon",
+  "trace",
+  "init.theta"
+)
+
+linkfit <- function(
+  formula,
+  data = NULL,
+  family = NULL,
+  weights = NULL,
+  subset = NULL,
+  na.action = getOption("na.action"), # nolint: object_name_linter.
+  offset = NULL,
+  contrasts = NULL,
+  ...,
+  link = NULL,
+  freq = NULL,
+  exposure = NULL,
+  success = NULL,
+  zero_inflated = NULL,
+  hurdle = NULL,
+  dispersion = NULL,
+  power = NULL,
+  ml = NULL,
+  firth = NULL,
+  vcov = NULL,
+  cluster = NULL,
+  threads = 0L
+) {
+  call <- match.call()
+  if (is.function(data) || is.character(data) || inherits(data, "family")) {
+    # glm has these two the other way round.
+    swapped <- match(c("data", "family"), names(call), 0L)
+    names(call)[swapped] <- c("family", "data")[swapped > 0]
+    first <- data
+    data <- family
+    family <- first
+  }
+  formula <- whole_formula(formula, data, parent.frame())
+  if (is.matrix(data)) {
+    data <- as.data.frame(data)
+  }
+  arguments <- c(
+    if (is.null(family)) list(link = link) else family_arguments(family, link),
+    list(success = success, power = power, ml = ml, firth = firth, vcov = vcov),
+    if (...length() > 0) list(...)[!names(list(...)) %in% idle_arguments]
+  )
+  parts <- list(zero_inflated = zero_inflated, hurdle = hurdle, dispersion = dispersion)
+  reading <- read_plainly(formula, data, call)
+  if (is.null(reading)) {
+    reading <- read_model_of(formula, data, call, parts, contrasts)
+  }
+
+  fit <- .Call(C_fit, c(arguments, reading$arguments), reading$coding, reading$columns, threads)
+  fit <- c(
+    fit,
+    list(
+      call = call,
+      formula = formula,
+      data = data,
+      columns = reading$columns,
+      inputs = reading$inputs,
+      subset = reading$subset,
+      threads = threads,
+      cache = new.env(parent = emptyenv())
+    )
+  )
+  fit$family <- family_of_fit(fit, arguments)
+  if (length(fit$notes) > 0) {
+    fit$on_missing <- on_missing(na.action, fit$notes)
+    warn_of(fit$notes)
+  }
+  class(fit) <- "linkfit"
+  fit
+}
+
+linkfit.nb <- function(formula, data = NULL, ..., link = "log") {
+  # nolint: object_name_linter.
+  call <- match.call()
+  call[[1]] <- quote(linkfit::linkfit)
+  call$family <- "negbin"
+  if (is.name(call$link) && !is.character(link)) {
+    call$link <- as.character(call$link)
+  }
+  eval.parent(call)
+}
+
+# With its dot written out.
+whole_formula <- function(formula, data, env) {
+  if (!inherits(formula, "formula")) {
+    formula <- as.formula(formula, env)
+  }
+  if (!is.list(data) || !"." %in% all.vars(formula)) {
+    return(formula)
+  }
+  formula(terms(formula, data = data, simplify = TRUE))
+}
+
+needs_reading <- c(
+  "weights",
+  "subset",
+  "offset",
+  "contrasts",
+  "freq",
+  "exposure",
+  "cluster",
+  "zero_inflated",
+  "hurdle",
+  "dispersion"
+)
+
+# A formula of plain columns and nothing else goes to the core as it is. NULL for any other.
+read_plainly <- function(formula, data, call) {
+  names <- all.vars(formula)
+  if (
+    !is.list(data) ||
+      !all(names %in% names(data)) ||
+      any(names(call) %in% needs_reading) ||
+      !all(all.names(formula) %in% c(term_operators, names))
+  ) {
+    return(NULL)
+  }
+  columns <- .subset(data, names)
+  if (!.Call(C_all_plain, columns) || !usual_contrasts()) {
+    return(NULL)
+  }
+  list(arguments = list(formula = text_of(formula)), columns = columns)
+}
+
+read_model_of <- function(formula, data, call, parts, contrasts) {
+  reader <- new_reader(data, environment(formula))
+  offset <- call$offset
+  if (is.null(eval(offset, data, reader$env))) {
+    offset <- NULL
+  }
+  if (is.numeric(offset)) {
+    offset <- as.name(read_option(reader, offset))
+  }
+  arguments <- list(formula = read_formula(reader, formula, offset))
+  for (part in names(Filter(Negate(is.null), parts))) {
+    own <- whole_formula(
+      parts[[part]],
+      data[setdiff(names(data), all.vars(formula[[2]]))],
+      reader$env
+    )
+    arguments[[part]] <- read_formula(reader, own)
+  }
+  for (option in c("weights", "freq", "exposure", "cluster")) {
+    arguments[[option]] <- read_option(reader, call[[option]])
+  }
+
+  counts <- subset_counts(eval(call$subset, data, reader$env), reader)
+  if (any(counts > 1)) {
+    own <- if (is.null(arguments$freq)) 1 else reader$columns[[arguments$freq]]
+    arguments$freq <- "(subset)"
+    reader$columns[["(subset)"]] <- counts * own
+  } else if (!is.null(counts)) {
+    arguments[c("where", "learn_before_where")] <- list("`(subset)`", TRUE)
+    reader$columns[["(subset)"]] <- counts > 0
+  }
+  coding <- list(
+    externals = reader$externals,
+    contrasts = read_contrasts(reader, contrasts, if (is.null(counts)) TRUE else counts > 0)
+  )
+  list(
+    arguments = arguments,
+    coding = coding,
+    columns = reader$columns,
+    inputs = reader$inputs,
+    subset = if (!is.null(counts)) which(counts > 0)
+  )
+}
+
+# How many times `subset` takes each row.
+subset_counts <- function(subset, reader) {
+  if (is.null(subset)) {
+    return(NULL)
+  }
+  rows <- length(reader$columns[[1]])
+  tabulate(
+    if (is.character(subset)) match(subset, rownames(reader$data)) else seq_len(rows)[subset],
+    rows
+  )
+}
+
+# "omit" or "exclude", as the class of R's record of the rows left out.
+on_missing <- function(action, notes) {
+  if (!"rows_dropped" %in% names(notes) || is.null(action)) {
+    return("omit")
+  }
+  action <- match.fun(action)
+  if (identical(action, na.fail)) {
+    abort(paste(notes[["rows_dropped"]], "Fill them in, or use na.action = na.omit."))
+  }
+  if (identical(action, na.exclude)) "exclude" else "omit"
+}
+
+write_model <- function(object, path) {
+  draft <- tempfile(tmpdir = dirname(path))
+  on.exit(unlink(draft))
+  text <- charToRaw(.Call(C_save, object$core))
+  writeBin(text, draft)
+  if (file.size(draft) != length(text) || !file.rename(draft, path)) {
+    abort(sprintf("'%s' cannot be written. Check the folder and the room in it.", path))
+  }
+  invisible(object)
+}
+
+read_model <- function(path) {
+  if (!file.exists(path)) {
+    abort(sprintf(
+      "There is no file '%s'. Give one that write_model() or `linkfit fit --save` made.",
+      path
+    ))
+  }
+  fit <- .Call(C_load, paste(readLines(path, warn = FALSE, encoding = "UTF-8"), collapse = "\n"))
+  fit <- c(fit, list(threads = 0L, cache = new.env(parent = emptyenv())))
+  values <- summary_of(fit)$values
+  # The text is only parsed: nothing in a file is run.
+  fit$formula <- structure(str2lang(values$formula), class = "formula", .Environment = baseenv())
+  fit$family <- family_object(values$family, values$link)
+  class(fit) <- "linkfit"
+  fit
+}

@@ -1,0 +1,137 @@
+# What a fit says of each row: its own, or new ones.
+
+padded <- function(object, values) naresid(object$na.action, values)
+
+fitted.linkfit <- function(object, ...) padded(object, object$fitted.values)
+
+weights.linkfit <- function(object, type = c("prior", "working"), ...) {
+  padded(object, if (match.arg(type) == "prior") object$prior.weights else object$weights)
+}
+
+diagnostics <- function(object) {
+  remembered(
+    object,
+    "residuals",
+    suppressWarnings(ask(object, "residuals"), "linkfit_warning")$tables$rows
+  )
+}
+
+residuals.linkfit <- function(
+  object,
+  type = c("deviance", "pearson", "working", "response", "quantile"),
+  seed = NULL,
+  ...
+) {
+  type <- match.arg(type)
+  values <- switch(
+    type,
+    working = object$residuals,
+    quantile = ask(object, "residuals", seed = seed_or_random(seed))$tables$rows$quantile,
+    diagnostics(object)[[type]]
+  )
+  padded(object, by_row(object, values))
+}
+
+hatvalues.linkfit <- function(model, ...) padded(model, by_row(model, diagnostics(model)$hat))
+
+cooks.distance.linkfit <- function(model, ...) {
+  padded(model, by_row(model, diagnostics(model)$cooks_distance))
+}
+
+rstandard.linkfit <- function(model, type = c("deviance", "pearson"), ...) {
+  rows <- diagnostics(model)
+  values <- rows$standardized
+  if (match.arg(type) == "pearson") {
+    values <- rows$pearson / sqrt(model$dispersion * (1 - rows$hat))
+  }
+  padded(model, by_row(model, values))
+}
+
+# The columns of new data, or of the rows that were fitted, with the names of the rows.
+rows_to_predict <- function(object, newdata, to_draw) {
+  if (!is.null(newdata)) {
+    columns <- new_columns(object, newdata, to_draw)
+    return(list(columns = columns, names = row_names(newdata, seq_along(columns[[1]]))))
+  }
+  columns <- own_columns(object)
+  rows <- seq_along(columns[[1]])
+  if (nobs(object) != length(rows) || !is.null(object$call$freq) || !is.null(object$subset)) {
+    rows <- fitted_rows(object)$row
+    columns <- lapply(columns, `[`, rows)
+  }
+  list(columns = columns, names = row_names(object$data, rows))
+}
+
+predict.linkfit <- function(
+  object,
+  newdata = NULL,
+  type = "link",
+  se.fit = FALSE, # nolint: object_name_linter.
+  interval = c("none", "confidence", "prediction"),
+  level = 0.95,
+  quantiles = NULL,
+  ...
+) {
+  interval <- match.arg(interval)
+  if (missing(type) && interval == "prediction") {
+    type <- "response"
+  }
+  types <- c("link", "response", "count", "zero", "extra-zero", "probability", "quantile")
+  if (!is.na(pmatch(type[1], types))) {
+    type <- types[pmatch(type[1], types)]
+  }
+  rows <- rows_to_predict(object, newdata, interval == "prediction")
+  table <- ask(
+    object,
+    "predict",
+    type = type,
+    level = level,
+    quantiles = quantiles,
+    interval = if (se.fit && interval == "none") "confidence" else interval,
+    columns = rows$columns
+  )$tables$rows
+
+  shaped <- function(values) {
+    each <- length(values) / max(length(rows$names), 1)
+    if (each > 1) {
+      labels <- table[[intersect(c("level", "quantile"), names(table))]][seq_len(each)]
+      values <- matrix(values, ncol = each, byrow = TRUE, dimnames = list(rows$names, labels))
+    } else {
+      names(values) <- rows$names
+    }
+    if (is.null(newdata) && identical(object$on_missing, "exclude")) {
+      padded(object, values)
+    } else {
+      values
+    }
+  }
+  if (is.character(table$fit)) {
+    chances <- do.call(cbind, lapply(table[-1], shaped))
+    return(`colnames<-`(chances, substring(colnames(chances), 3)))
+  }
+  fit <- shaped(table$fit)
+  if (interval != "none") {
+    limits <- list(fit = fit, lwr = shaped(table$lower), upr = shaped(table$upper))
+    fit <- if (is.matrix(fit)) simplify2array(limits) else do.call(cbind, limits)
+  }
+  if (se.fit) {
+    list(fit = fit, se.fit = shaped(table$std_error), residual.scale = sigma(object))
+  } else {
+    fit
+  }
+}
+
+simulate.linkfit <- function(object, nsim = 1, seed = NULL, newdata = NULL, ...) {
+  seed <- seed_or_random(seed)
+  rows <- rows_to_predict(object, newdata, TRUE)
+  draws <- ask(object, "simulate", draws = nsim, seed = seed, columns = rows$columns)$tables$rows
+  if (is.character(draws[[1]])) {
+    response <- if (!is.null(object$columns)) model.frame(object)[[1]]
+    levels <- if (is.factor(response)) levels(response) else sort(unique(unlist(draws)))
+    draws[] <- lapply(
+      draws,
+      if (is.logical(response)) as.logical else function(draw) factor(draw, levels)
+    )
+  }
+  structure(draws, names = paste0("sim_", seq_len(nsim)), row.names = rows$names, seed = seed)
+}

@@ -1,0 +1,238 @@
+# From R's formulas to the core's. A variable that the core can evaluate stays as it is, so that the
+# model predicts anywhere. R evaluates any other, and hands it over as a column of its own.
+
+term_operators <- c("~", "+", "-", "*", ":", "/", "^", "%in%", "(")
+
+# Long formulas come in one piece.
+text_of <- function(expression) {
+  paste(deparse(expression, width.cutoff = 500L, backtick = TRUE, control = NULL), collapse = " ")
+}
+
+# As the core takes it: numbers, a logical or a factor.
+as_column <- function(value) {
+  if (
+    is.factor(value) || (is.atomic(value) && is.null(attributes(value)) && !is.character(value))
+  ) {
+    return(value)
+  }
+  if (is.character(value)) {
+    return(factor(value))
+  }
+  if (inherits(value, c("integer64", "POSIXlt"))) as.double(value) else as.vector(unclass(value))
+}
+
+suffixes_of <- function(value) {
+  if (NCOL(value) == 1) {
+    return(character())
+  }
+  suffixes <- colnames(value)
+  if (is.null(suffixes) || anyDuplicated(suffixes)) as.character(seq_len(ncol(value))) else suffixes
+}
+
+# A list of one column, or of a matrix's columns.
+as_columns <- function(name, value) {
+  if (NCOL(value) == 1) {
+    return(setNames(list(as_column(value)), name))
+  }
+  plain <- unclass(as.matrix(value))
+  columns <- lapply(seq_len(ncol(plain)), function(j) as.double(plain[, j]))
+  setNames(columns, paste0(name, suffixes_of(value)))
+}
+
+# What the formulas and options of one fit read. `inputs` has the expression that gives each variable
+# in new data.
+new_reader <- function(data, env) {
+  list2env(list(
+    data = data,
+    env = env,
+    columns = list(),
+    inputs = list(),
+    externals = list(),
+    predictors = list()
+  ))
+}
+
+# Returns the name that stands for the expression.
+read_value <- function(reader, expression, value = eval(expression, reader$data, reader$env)) {
+  name <- if (is.name(expression)) as.character(expression) else text_of(expression)
+  if (is.null(reader$inputs[[name]])) {
+    if (is.name(expression) && !is_variable(name, reader)) {
+      # The core refuses it, and suggests a column.
+      reader$columns[setdiff(names(reader$data), names(reader$columns))] <- list(numeric())
+      .Call(C_fit, list(formula = paste(text_of(expression), "~ 1")), NULL, empty(reader), 1L)
+    }
+    columns <- as_columns(name, value)
+    reader$columns[names(columns)] <- columns
+    reader$inputs[[name]] <- if (is.call(expression)) {
+      makepredictcall(value, expression)
+    } else {
+      expression
+    }
+    if (is.call(expression) || length(columns) > 1) {
+      reader$externals[[name]] <- list(name = name, suffixes = suffixes_of(value))
+    }
+  }
+  as.name(name)
+}
+
+is_variable <- function(name, reader) {
+  value <- if (name %in% names(reader$data)) reader$data[[name]] else get0(name, reader$env)
+  !is.null(value) && !is.function(value)
+}
+
+empty <- function(reader) lapply(reader$columns, function(column) numeric())
+
+is_standard <- function(name, env) {
+  found <- get0(name, env, mode = "function")
+  is.null(found) ||
+    is.primitive(found) ||
+    environmentName(topenv(environment(found))) %in% c("base", "stats", "splines", "survival")
+}
+
+core_evaluates <- function(reader, call) {
+  names <- all.vars(call)
+  functions <- setdiff(all.names(call), names)
+  if (
+    length(names) == 0 ||
+      !all(names %in% names(reader$data)) ||
+      !all(vapply(functions, is_standard, TRUE, reader$env))
+  ) {
+    return(FALSE)
+  }
+  values <- lapply(setNames(nm = names), function(name) reader$data[[name]])
+  texts <- vapply(values, is.character, TRUE)
+  # Text goes as a factor, whose numbers are not those that it spells.
+  if (any(texts) && any(startsWith(functions, "as.") & functions != "as.factor")) {
+    return(FALSE)
+  }
+  values[texts] <- list(factor(character()))
+  .Call(C_all_plain, values) &&
+    .Call(C_understands, text_of(call), lapply(values, function(value) value[0]))
+}
+
+read_variable <- function(reader, expression) {
+  if (!is.call(expression) || !core_evaluates(reader, expression)) {
+    return(read_value(reader, expression))
+  }
+  for (name in all.vars(expression)) {
+    read_value(reader, as.name(name))
+  }
+  expression
+}
+
+function_of <- function(expression) {
+  head <- if (is.call(expression)) expression[[1]]
+  if (is.call(head) && identical(head[[1]], quote(`::`))) {
+    head <- head[[3]]
+  }
+  if (is.name(head)) as.character(head) else ""
+}
+
+read_terms <- function(reader, expression) {
+  head <- function_of(expression)
+  if (!is.language(expression)) {
+    return(expression)
+  }
+  if (head == "offset") {
+    return(call("offset", read_variable(reader, expression[[2]])))
+  }
+  # A bar is not R's "or" here, and the core says what it makes of one.
+  if (head %in% c(term_operators, "|", "||")) {
+    operands <- if (head == "^") 2 else seq_along(expression)[-1]
+    for (i in operands) {
+      expression[[i]] <- read_terms(reader, expression[[i]])
+    }
+    return(expression)
+  }
+  reader$predictors[[text_of(expression)]] <- expression
+  read_variable(reader, expression)
+}
+
+read_response <- function(reader, expression) {
+  head <- function_of(expression)
+  if (head %in% c("cbind", "Surv") && length(expression) == 3 && is.null(names(expression))) {
+    return(call(
+      head,
+      read_variable(reader, expression[[2]]),
+      read_variable(reader, expression[[3]])
+    ))
+  }
+  if (is.call(expression) && core_evaluates(reader, expression)) {
+    return(read_variable(reader, expression))
+  }
+  value <- if (is.call(expression) || is_variable(as.character(expression), reader)) {
+    eval(expression, reader$data, reader$env)
+  }
+  if (NCOL(value) == 1) {
+    return(read_value(reader, expression, value))
+  }
+  censored <- inherits(value, "Surv")
+  if (ncol(value) != 2 || (censored && attr(value, "type") != "right")) {
+    abort("A response of several columns must be cbind(successes, failures) or Surv(time, event).")
+  }
+  halves <- lapply(c(1, 2), function(j) {
+    read_value(reader, bquote(.(expression)[, .(j)]), value[, j])
+  })
+  as.call(c(as.name(if (censored) "Surv" else "cbind"), halves))
+}
+
+# The formula's text for the core.
+read_formula <- function(reader, formula, offset = NULL) {
+  right <- formula[[length(formula)]]
+  if (!is.null(offset)) {
+    right <- call("+", right, call("offset", offset))
+  }
+  left <- if (length(formula) == 3) text_of(read_response(reader, formula[[2]]))
+  paste(c(left, "~", text_of(read_terms(reader, right))), collapse = " ")
+}
+
+# The name of the column for an argument such as `weights = n`, `cluster = ~firm` or `freq = "n"`.
+read_option <- function(reader, expression) {
+  if (is.null(expression)) {
+    return(NULL)
+  }
+  value <- eval(expression, reader$data, reader$env)
+  if (inherits(value, "formula")) {
+    return(read_option(reader, value[[length(value)]]))
+  }
+  if (is.character(value) && length(value) == 1) {
+    return(read_option(reader, as.name(value)))
+  }
+  # do.call() leaves the values themselves in the call.
+  if (!is.language(expression)) {
+    expression <- call("given", length(reader$inputs))
+  }
+  if (!is.null(value)) as.character(read_value(reader, expression, value))
+}
+
+# The columns of new data that a fit needs. With `others`, only the main formula's terms are read,
+# and the rest is filled from the first row of the fit's own.
+new_columns <- function(object, newdata, to_draw = FALSE, others = TRUE) {
+  needed <- .Call(C_inputs, object$core, to_draw)
+  env <- environment(object$formula)
+  inputs <- object$inputs
+  if (is.null(inputs)) {
+    inputs <- lapply(setNames(nm = intersect(needed, names(newdata))), as.name)
+  }
+  columns <- list()
+  for (name in names(inputs)) {
+    if (!any(startsWith(needed, name))) {
+      next
+    }
+    found <- all.vars(inputs[[name]]) %in% names(newdata)
+    if (any(found) || (others && length(found) > 0 && !name %in% names(object$data))) {
+      columns <- c(columns, as_columns(name, eval(inputs[[name]], newdata, env)))
+    }
+  }
+  rows <- NROW(if (length(columns) > 0 && !is.data.frame(newdata)) columns[[1]] else newdata)
+  if (!others) {
+    lacking <- own_columns(object)[setdiff(needed, names(columns))]
+    columns <- c(columns, lapply(lacking, function(x) rep(x[fitted_rows(object)$row[1]], rows)))
+  }
+  # The core counts rows by columns, and suggests one of them for any that it lacks.
+  spare <- setdiff(
+    c(if (!all(needed %in% names(columns))) names(newdata), "(rows)"),
+    c(needed, names(columns))
+  )
+  c(columns, lapply(setNames(nm = spare), function(name) logical(rows)))
+}

@@ -1,0 +1,177 @@
+// What R calls: the core's named API, as it is.
+
+#include <R_ext/Visibility.h>
+
+#include <algorithm>
+#include <cpp11/declarations.hpp>
+#include <exception>
+
+#include "convert.h"
+#include "handle.h"
+
+namespace linkfit::r {
+namespace {
+
+using namespace cpp11::literals;
+
+/// Runs the work, and turns what it throws into R's conditions.
+template <class Work>
+SEXP guarded(Work work) {
+  BEGIN_CPP11
+  const auto signal = [](const char* kind, const Error& error) {
+    cpp11::package("linkfit")["abort"](with_keywords(error.what()), kind);
+  };
+  try {
+    return work();
+  } catch (const InputError& error) {
+    signal("linkfit_input_error", error);
+  } catch (const FitError& error) {
+    signal("linkfit_fit_error", error);
+  }
+  END_CPP11
+}
+
+/// An interrupt goes on its way once the core's threads have stopped.
+template <class Work>
+auto watched(SEXP threads, Work work) {
+  std::exception_ptr interrupt;
+  const auto watch = [&](const Progress& /*progress*/) {
+    try {
+      cpp11::check_user_interrupt();
+    } catch (...) {
+      interrupt = std::current_exception();
+    }
+    return !interrupt;
+  };
+  try {
+    return work(Control{cpp11::as_cpp<int>(threads), watch});
+  } catch (const Interrupted&) {
+    std::rethrow_exception(interrupt);
+  }
+}
+
+/// What a fit holds from the start, under `glm`'s names.
+SEXP described(Model model) {
+  std::vector<std::string> terms;
+  std::vector<double> estimates;
+  for (Coefficient& coefficient : model.coefficients()) {
+    terms.push_back(std::move(coefficient.term));
+    estimates.push_back(coefficient.estimate);
+  }
+  cpp11::writable::doubles coefficients = to_r(estimates);
+  coefficients.names() = terms;
+  const Estimates& fit = model.estimates();
+  const auto number = [](double x) { return std::isnan(x) ? NA_REAL : x; };
+  return cpp11::writable::list(
+      {"coefficients"_nm = coefficients, "deviance"_nm = number(fit.deviance),
+       "null.deviance"_nm = number(fit.null_deviance), "df.residual"_nm = fit.df_residual,
+       "df.null"_nm = number(fit.df_null), "aic"_nm = number(fit.aic), "iter"_nm = fit.iterations,
+       "notes"_nm = to_r(fit.notes), "core"_nm = handle_of(model)});
+}
+
+SEXP call_fit(SEXP arguments, SEXP coding, SEXP columns, SEXP threads) {
+  return guarded([&] {
+    const Spec spec = spec_from(arguments, coding);
+    const Table table = table_of(columns);
+    return described(
+        watched(threads, [&](const Control& control) { return fit(spec, table, control); }));
+  });
+}
+
+SEXP call_ask(SEXP handle, SEXP question, SEXP columns, SEXP given, SEXP threads, SEXP printed) {
+  return guarded([&]() -> SEXP {
+    const auto name = cpp11::as_cpp<std::string>(question);
+    const Model& model = model_of(handle);
+    const Table table = table_of(columns);
+    const Arguments arguments = arguments_from(given);
+    return to_r(watched(threads,
+                        [&](const Control& control) {
+                          return ask(name, model, table, arguments, control);
+                        }),
+                cpp11::as_cpp<bool>(printed));
+  });
+}
+
+/// With columns, the models are refitted on the rows that all can use.
+SEXP call_compare(SEXP handles, SEXP columns, SEXP threads) {
+  return guarded([&]() -> SEXP {
+    std::vector<Model> models;
+    std::vector<Spec> specs;
+    for (const SEXP handle : cpp11::list(handles))
+      specs.push_back(models.emplace_back(model_of(handle)).spec());
+    if (Rf_isNull(columns) != 0) return to_r(with_keywords(compare(models)), true);
+    const Table table = table_of(columns);
+    return to_r(
+        with_keywords(watched(
+            threads, [&](const Control& control) { return compare(specs, table, control); })),
+        true);
+  });
+}
+
+SEXP call_save(SEXP handle) {
+  return guarded([&] { return cpp11::as_sexp(model_of(handle).save()); });
+}
+
+SEXP call_load(SEXP text) {
+  return guarded([&] { return described(Model::load(cpp11::as_cpp<std::string>(text))); });
+}
+
+SEXP call_inputs(SEXP handle, SEXP to_draw) {
+  return guarded([&] {
+    const Model& model = model_of(handle);
+    std::vector<std::string> names;
+    for (const Field& field :
+         cpp11::as_cpp<bool>(to_draw) ? model.simulation_inputs() : model.inputs())
+      names.push_back(field.name);
+    return cpp11::as_sexp(names);
+  });
+}
+
+SEXP call_understands(SEXP expression, SEXP columns) {
+  return guarded([&] {
+    return cpp11::as_sexp(
+        understands(cpp11::as_cpp<std::string>(expression), table_of(columns).fields()));
+  });
+}
+
+/// Whether every column goes to the core as it is, and with its usual coding.
+SEXP call_all_plain(SEXP columns) {
+  return guarded([&] {
+    for (const SEXP column : cpp11::list(columns)) {
+      const bool numbers =
+          TYPEOF(column) == REALSXP || TYPEOF(column) == INTSXP || TYPEOF(column) == LGLSXP;
+      const bool plain = Rf_isFactor(column) != 0
+                             ? Rf_inherits(column, "ordered") == 0 &&
+                                   Rf_isNull(Rf_getAttrib(column, Rf_install("contrasts"))) != 0
+                             : numbers && Rf_isObject(column) == 0 && Rf_isArray(column) == 0;
+      if (!plain) return cpp11::as_sexp(false);
+    }
+    return cpp11::as_sexp(true);
+  });
+}
+
+template <class... Parameters>
+R_CallMethodDef entry(const char* name, SEXP (*function)(Parameters...)) {
+  return {name, reinterpret_cast<DL_FUNC>(reinterpret_cast<void (*)()>(function)),
+          sizeof...(Parameters)};
+}
+
+}  // namespace
+}  // namespace linkfit::r
+
+extern "C" attribute_visible void R_init_linkfit(
+    DllInfo* library) {  // NOLINT(readability-identifier-naming)
+  using namespace linkfit::r;
+  static const R_CallMethodDef kEntries[] = {entry("fit", call_fit),
+                                             entry("ask", call_ask),
+                                             entry("compare", call_compare),
+                                             entry("save", call_save),
+                                             entry("load", call_load),
+                                             entry("inputs", call_inputs),
+                                             entry("understands", call_understands),
+                                             entry("all_plain", call_all_plain),
+                                             {nullptr, nullptr, 0}};
+  R_registerRoutines(library, nullptr, kEntries, nullptr, nullptr);
+  R_useDynamicSymbols(library, FALSE);
+  register_handles(library);
+}

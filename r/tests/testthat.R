@@ -1,0 +1,4 @@
+library(testthat)
+library(linkfit)
+
+test_check("linkfit")

@@ -1,0 +1,109 @@
+pairs <- list(
+  both(hits / n ~ x + g * h, weights = n, data = gaps, family = binomial),
+  both(count ~ x + g + offset(log(t)), data = gaps, family = poisson, na.action = na.exclude),
+  both(size ~ x + g, data = plots, family = Gamma("log"), subset = z > 1.2),
+  both(size ~ x * g, data = plots, weights = n)
+)
+
+test_that("the rows' values are glm's, names and gaps included", {
+  for (pair in pairs) {
+    for (question in c(fitted, predict, weights, rstandard, cooks.distance)) {
+      expect_same(pair, question)
+    }
+    for (type in c("deviance", "pearson", "working", "response")) {
+      expect_same(pair, residuals, type)
+    }
+    expect_same(pair, function(model) hatvalues(model)[names(model$y)])
+    expect_same(pair, function(model) model$fitted)
+    expect_same(pair, model.matrix, ignore_attr = "contrasts")
+    expect_same(pair, model.frame, ignore_attr = "terms")
+    expect_same(pair, na.action)
+    expect_same(pair, function(model) coef(summary.glm(model)))
+  }
+})
+
+test_that("predictions have glm's errors, and lm's intervals", {
+  for (pair in pairs) {
+    for (type in c("link", "response")) {
+      expect_same(pair, predict, plots[1:4, ], type, se.fit = TRUE)
+    }
+  }
+  for (interval in c("confidence", "prediction")) {
+    expect_equal(
+      predict(linkfit(size ~ x + h, plots), plots[1:4, ], interval = interval, level = 0.9),
+      predict(lm(size ~ x + h, plots), plots[1:4, ], interval = interval, level = 0.9)
+    )
+  }
+  expect_named(predict(linkfit(size ~ 1, plots), plots[1:2, ]), c("plot1", "plot2"))
+})
+
+test_that("likelihoods and intervals are glm's", {
+  for (pair in pairs[-3]) {
+    for (question in c(AIC, BIC, extractAIC, df.residual)) {
+      expect_same(pair, question)
+    }
+  }
+  expect_same(
+    pairs[[1]],
+    function(model) suppressMessages(confint(model, c("x", "gmid"), 0.9)),
+    tolerance = 1e-3
+  )
+  expect_equal(
+    confint(pairs[[2]]$ours, method = "wald"),
+    confint.default(pairs[[2]]$glm),
+    tolerance = 1e-6
+  )
+})
+
+test_that("tables of tests are glm's", {
+  columns <- function(table) {
+    as.matrix(table[intersect(
+      names(table),
+      c("Df", "Deviance", "Resid. Df", "Resid. Dev", "AIC", "Rao", "Pr(>Chi)", "Pr(>F)")
+    )])
+  }
+  for (test in c("LRT", "Chisq", "Rao")) {
+    expect_same(pairs[[1]], function(model) columns(anova(model, test = test)))
+  }
+  expect_same(pairs[[3]], function(model) columns(anova(model, test = "F")))
+  expect_same(pairs[[3]], function(model) columns(anova(update(model, ~ . - g), model, test = "F")))
+  expect_same(pairs[[1]], function(model) columns(drop1(model, test = "LRT")))
+  expect_same(pairs[[1]], function(model) columns(drop1(model, ~., test = "Chisq")))
+  expect_same(pairs[[4]], function(model) columns(drop1(model, k = 3)))
+  expect_same(pairs[[1]], function(model) columns(add1(model, ~ . + z + x:g, test = "LRT")))
+})
+
+test_that("step takes glm's path", {
+  pair <- both(alive ~ x + t + site + g, data = plots, family = binomial)
+  expect_same(pair, function(model) step(model, ~ . + z + x:g + h, trace = 0)$anova)
+  expect_output(step(pair$ours), "Start:  AIC")
+})
+
+test_that("draws follow the fit and R's seed", {
+  fit <- pairs[[2]]$ours
+  set.seed(3)
+  draws <- simulate(fit, 200)
+  set.seed(3)
+  expect_identical(simulate(fit, 200), draws)
+  expect_equal(mean(as.matrix(draws)), mean(fit$y), tolerance = 0.02)
+  expect_identical(levels(simulate(linkfit(g ~ x, plots, "multinomial"))$sim_1), levels(plots$g))
+})
+
+test_that("the core's other questions are in reach", {
+  fit <- linkfit(size ~ x + g, plots)
+  means <- effects(fit, "g", pairs = TRUE, adjust = "none")
+  expect_equal(as.data.frame(means)$estimate[1:2], -unname(coef(fit)[3:4]))
+  expect_output(print(means), "Pairs")
+  expect_equal(as.data.frame(effects(fit, slopes = TRUE))$estimate, unname(coef(fit)[-1]))
+  expect_equal(
+    as.data.frame(select_terms(fit))$aic[1],
+    AIC(step(lm(size ~ x + g, plots), trace = 0))
+  )
+  expect_identical(as.data.frame(permute_terms(fit, 99))$p_value[1], 0.01)
+  expect_lt(box_cox(fit)$values$upper, 0.6)
+  expect_identical(as.data.frame(likelihood_surface(fit, list(x = c(0, 1, 0.5))))$x, c(0, 0.5, 1))
+  expect_identical(dim(confint(fit, draws = 99)), c(4L, 2L))
+  compared <- compare_models(linkfit(size ~ g, gaps), linkfit(size ~ g + x, gaps))
+  expect_equal(as.data.frame(compared)$p_value[2], anova(lm(size ~ g + x, gaps))$`Pr(>F)`[2])
+  expect_match(format(summary(fit), "latex"), "tabular")
+})

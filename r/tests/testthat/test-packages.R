@@ -1,0 +1,77 @@
+counts <- both(count ~ x + g * h + offset(log(t)), data = gaps, family = poisson)
+sizes <- both(size ~ splines::ns(z, 2) + g + factor(n), data = plots, family = Gamma("log"))
+
+test_that("broom gives glm's tables", {
+  skip_if_not_installed("broom")
+  expect_same(counts, broom::tidy, exponentiate = TRUE)
+  expect_same(counts, broom::tidy, conf.int = TRUE, tolerance = 1e-3)
+  expect_same(counts, broom::glance)
+  added <- c(".fitted", ".se.fit", ".resid", ".hat", ".cooksd", ".std.resid")
+  expect_same(
+    counts,
+    function(model) broom::augment(model, se_fit = TRUE)[added],
+    ignore_attr = TRUE
+  )
+  expect_same(
+    counts,
+    function(model) broom::augment(model, newdata = plots, type.predict = "response")$.fitted,
+    ignore_attr = TRUE
+  )
+})
+
+test_that("emmeans gives glm's means and contrasts", {
+  skip_if_not_installed("emmeans")
+  means <- function(model, ...) {
+    grid <- suppressMessages(emmeans::emmeans(model, ..., type = "response"))
+    lapply(list(summary(grid), summary(pairs(grid))), function(table) {
+      unname(Filter(is.numeric, as.list(table)))
+    })
+  }
+  expect_same(counts, means, ~ g | h)
+  expect_same(sizes, means, ~g, df = 10)
+  expect_same(sizes, means, ~n, df = 10)
+  some <- subset(plots, g != "mid" | h != "a")
+  empty <- list(ours = linkfit(size ~ g * h, some), glm = glm(size ~ g * h, data = some))
+  expect_same(empty, means, ~g)
+})
+
+test_that("sandwich and lmtest give glm's tests", {
+  skip_if_not_installed("sandwich")
+  skip_if_not_installed("lmtest")
+  for (pair in list(counts, sizes)) {
+    expect_same(pair, sandwich::vcovHC)
+    expect_same(pair, sandwich::vcovCL, cluster = ~site)
+    expect_same(pair, function(model) lmtest::coeftest(model, sandwich::sandwich)[, 3])
+  }
+  expect_same(counts, function(model) lmtest::coeftest(model)[, 4])
+  expect_same(counts, lmtest::coefci)
+  expect_same(counts, function(model) lmtest::lrtest(model, update(model, ~ . - g:h))$Chisq)
+  expect_same(counts, function(model) {
+    lmtest::waldtest(model, update(model, ~ . - g:h), test = "Chisq")$Chisq
+  })
+  expect_equal(
+    vcov(update(counts$ours, cluster = site)),
+    sandwich::vcovCL(counts$glm, ~site),
+    tolerance = 1e-6
+  )
+  expect_error(sandwich::sandwich(update(counts$ours, hurdle = ~x)), "several linear predictors")
+})
+
+test_that("car gives glm's tests", {
+  skip_if_not_installed("car")
+  expect_same(counts, car::Anova, ignore_attr = "heading")
+  expect_same(counts, function(model) car::Anova(model, test.statistic = "Wald")$Chisq)
+  expect_same(counts, function(model) car::linearHypothesis(model, "gmid = ghigh")$Chisq)
+  expect_same(sizes, car::vif)
+})
+
+test_that("geom_smooth draws glm's probabilities", {
+  skip_if_not_installed("ggplot2")
+  curve <- function(method) {
+    plot <- ggplot2::ggplot(plots, ggplot2::aes(x, hits / n, weight = n)) +
+      ggplot2::geom_smooth(method = method, formula = y ~ x, method.args = list("binomial"))
+    ggplot2::layer_data(plot)[c("x", "y", "ymin", "ymax")]
+  }
+  expect_equal(curve(linkfit), curve("glm"), tolerance = 1e-4)
+  expect_equal(curve("linkfit"), curve("glm"), tolerance = 1e-4)
+})

@@ -1,0 +1,225 @@
+#include "linkfit/named.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "base/errors.h"
+#include "formula/design.h"
+#include "linkfit/analysis.h"
+#include "model/spec_members.h"
+#include "named/conform.h"
+
+namespace linkfit {
+namespace {
+
+/// Fills options from arguments, and refuses those that nothing takes.
+class Filler {
+ public:
+  Filler(std::string_view question, const Arguments& arguments)
+      : question_(question), arguments_(arguments) {}
+
+  template <class T>
+  Filler& operator()(std::string_view name, T& target) {
+    known_.push_back(name);
+    for (const auto& [key, value] : arguments_) {
+      if (key == name) read(key, value, target);
+    }
+    return *this;
+  }
+
+  void finish() const {
+    for (const auto& [key, value] : arguments_) {
+      if (std::ranges::count(known_, key) > 0) continue;
+      refuse("{} has no argument '{}'. {}", question_, key,
+             known_.empty() ? "Leave it out."
+                            : suggest(key, std::vector<std::string>(known_.begin(), known_.end())));
+    }
+  }
+
+ private:
+  template <class T>
+  static const T& as(const std::string& name, const Argument& value, std::string_view kind) {
+    if (const T* own = std::get_if<T>(&value)) return *own;
+    refuse("`{}` takes {}. Give it that.", name, kind);
+  }
+
+  static void read(const std::string& name, const Argument& value, bool& flag) {
+    flag = as<bool>(name, value, "true or false");
+  }
+  static void read(const std::string& name, const Argument& value, double& number) {
+    number = as<double>(name, value, "one number");
+  }
+  static void read(const std::string& name, const Argument& value, std::string& text) {
+    text = as<std::string>(name, value, "one text");
+  }
+  template <std::integral Whole>
+  static void read(const std::string& name, const Argument& value, Whole& whole) {
+    const double number = as<double>(name, value, "a whole number");
+    const double most = std::min(static_cast<double>(std::numeric_limits<Whole>::max()), 0x1p53);
+    if (!(number >= 0 && number <= most && number == std::floor(number)))
+      refuse("`{}` cannot be {}. Give a whole number from 0 to {:.0f}.", name, number, most);
+    whole = static_cast<Whole>(number);
+  }
+  template <class T>
+  static void read(const std::string& name, const Argument& value, std::optional<T>& target) {
+    read(name, value, target.emplace());
+  }
+  template <class T>
+  static void read(const std::string& name, const Argument& value, std::vector<T>& list) {
+    if (const T* one = std::get_if<T>(&value)) return list.assign(1, *one);
+    list = as<std::vector<T>>(name, value, std::is_same_v<T, double> ? "numbers" : "texts");
+  }
+  static void read(const std::string& name, const Argument& value, std::vector<GridAxis>& grid) {
+    std::vector<std::string> texts;
+    read(name, value, texts);
+    std::ranges::transform(texts, std::back_inserter(grid), GridAxis::parse);
+  }
+
+  std::string_view question_;
+  const Arguments& arguments_;
+  std::vector<std::string_view> known_;
+};
+
+void list(Filler& fill, SummaryOptions& o) {
+  fill("exponentiate", o.exponentiate)("level", o.level);
+}
+void list(Filler& fill, PredictOptions& o) {
+  fill("type", o.type)("level", o.level)("keep", o.keep)("quantiles", o.quantiles)("interval",
+                                                                                   o.interval);
+}
+void list(Filler& fill, SimulateOptions& o) {
+  fill("draws", o.draws)("seed", o.seed)("keep", o.keep);
+}
+void list(Filler& fill, AnovaOptions& o) { fill("type", o.type)("test", o.test); }
+void list(Filler& fill, Drop1Options& o) { fill("test", o.test); }
+void list(Filler& fill, ConfintOptions& o) {
+  fill("method", o.method)("level", o.level)("exponentiate", o.exponentiate)("resample",
+                                                                             o.resample);
+  fill("interval", o.interval)("draws", o.draws)("seed", o.seed);
+}
+void list(Filler& fill, PermuteOptions& o) { fill("draws", o.draws)("seed", o.seed); }
+void list(Filler& fill, BoxcoxOptions& o) { fill("level", o.level); }
+void list(Filler& fill, ResidualsOptions& o) { fill("seed", o.seed)("keep", o.keep); }
+void list(Filler& fill, SelectOptions& o) {
+  fill("size", o.size)("method", o.method)("criterion", o.criterion)("best", o.best);
+}
+void list(Filler& fill, SurfaceOptions& o) { fill("grid", o.grid); }
+void list(Filler& fill, EffectsOptions& o) {
+  fill("means", o.means)("within", o.within)("pairs", o.pairs)("contrast", o.contrast);
+  fill("adjust", o.adjust)("slopes", o.slopes)("level", o.level);
+}
+
+/// Becomes the options that a function takes.
+struct AnyOptions {
+  template <class Options>
+    requires requires(Filler& fill, Options& options) { list(fill, options); }
+  operator Options() const {  // NOLINT(google-explicit-constructor)
+    Filler fill(question, arguments);
+    Options options;
+    list(fill, options);
+    fill.finish();
+    return options;
+  }
+
+  std::string_view question;
+  const Arguments& arguments;
+};
+
+Result answer(std::string_view question, const Model& model, const Source& data,
+              const Arguments& arguments, const Control& control) {
+  const AnyOptions options{question, arguments};
+  const Spec& spec = model.spec();
+  if (question == "summary") return model.summary(options);
+  if (question == "predict" || question == "simulate" || question == "matrix") {
+    const std::optional<Table> table = conformed(data, model.inputs());
+    const Source& rows = table ? *table : data;
+    if (question == "predict") return model.predict(rows, options, control);
+    return question == "matrix" ? model.matrix(rows, control)
+                                : model.simulate(rows, options, control);
+  }
+  if (question == "anova") return anova(spec, data, options, control);
+  if (question == "drop1") return drop1(spec, data, options, control);
+  if (question == "confint") return confint(spec, data, options, control);
+  if (question == "permute") return permute(spec, data, options, control);
+  if (question == "boxcox") return boxcox(spec, data, options, control);
+  if (question == "residuals") return residuals(spec, data, options, control);
+  if (question == "select") return select(spec, data, options, control);
+  if (question == "surface") return surface(spec, data, options, control);
+  if (question == "effects") return effects(spec, data, options, control);
+  Filler(question, arguments).finish();
+  if (question == "covariance") return model.covariance();
+  if (question == "fitted") return model.fitted(data, control);
+  refuse("There is no question '{}'. Use the name of a command.", question);
+}
+
+}  // namespace
+
+Spec spec_of(const Arguments& arguments, Spec base) {
+  const auto family = std::ranges::find(arguments, "family", &Arguments::value_type::first);
+  if (family != arguments.end() &&
+      family->second != Argument(base.family)) {  // these go with the old one
+    base.power.reset();
+    base.ml = base.firth = false;
+  }
+  Filler fill("A model", arguments);
+  for (const auto& [name, member] : kSpecTexts) fill(name, base.*member);
+  for (const auto& [name, member] : kSpecFlags) fill(name, base.*member);
+  fill("power", base.power).finish();
+  return base;
+}
+
+Arguments arguments_of(const Spec& spec) {
+  Arguments arguments;
+  for (const auto& [name, member] : kSpecTexts) {
+    if (!(spec.*member).empty()) arguments.emplace_back(name, spec.*member);
+  }
+  for (const auto& [name, member] : kSpecFlags) {
+    if (spec.*member) arguments.emplace_back(name, true);
+  }
+  if (spec.power) arguments.emplace_back("power", *spec.power);
+  return arguments;
+}
+
+Result ask(std::string_view question, const Model& model, const Source& data,
+           const Arguments& arguments, const Control& control) {
+  return with_keywords(answer(question, model, data, arguments, control));
+}
+
+Result with_keywords(Result result) {
+  for (Note& note : result.notes) note.message = with_keywords(std::move(note.message));
+  return result;
+}
+
+std::string with_keywords(std::string message) {
+  const auto in_name = [](char letter) {
+    return (letter >= 'a' && letter <= 'z') || letter == '-';
+  };
+  for (std::size_t at = 0; (at = message.find("--", at)) != std::string::npos; at += 2) {
+    const auto first = message.begin() + static_cast<std::ptrdiff_t>(at);
+    std::string name(first + 2, std::find_if_not(first + 2, message.end(), in_name));
+    if (name.empty() || (at > 0 && message[at - 1] != ' ')) continue;
+    const std::size_t length = name.size() + 2;
+    std::ranges::replace(name, '-', '_');
+    message.replace(at, length, fmt::format("`{}`", name == "quantile" ? "quantiles" : name));
+  }
+  return message;
+}
+
+std::vector<std::string> format_names() {
+  return {"text", "json", "csv", "markdown", "latex", "html"};
+}
+
+Format format_named(const std::string& name) {
+  const std::vector<std::string> names = format_names();
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) refuse("There is no --format '{}'. {}", name, suggest(name, names));
+  return static_cast<Format>(found - names.begin());
+}
+
+bool understands(const std::string& expression, const std::vector<Field>& fields) {
+  return compiles(expression, fields);
+}
+
+}  // namespace linkfit

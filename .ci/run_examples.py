@@ -1,8 +1,8 @@
 """Runs the examples in Markdown pages: run_examples.py sh|python|r PROGRAM_FOLDER PAGE...
 
-In a ```sh block, an example is a command that starts with `linkfit ` or `./run `. A page's ```python
-blocks together are one, and so are its ```r blocks. Each page runs from top to bottom in an empty
-folder with a copy of examples/.
+In a ```sh block, an example is a command that starts with `linkfit ` or `./run `. A page's
+```python blocks together are one, and so are its ```r blocks. Each page runs from top to bottom in
+an empty folder with a copy of examples/.
 """
 
 import os

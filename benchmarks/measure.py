@@ -49,11 +49,13 @@ def build(workloads: list[Workload], interfaces: list[str]) -> None:
     if {"pandas", "polars"} & set(interfaces):
         steps.append(
             f"CXX=$PWD/build/env/bin/c++ CMAKE_PREFIX_PATH=$PWD/build/env '{sys.executable}'"
-            " -m pip install --quiet --config-settings=build-dir=build/peers-wheel . >&2"
+            " -m pip install --quiet --root-user-action=ignore"
+            " --config-settings=build-dir=build/peers-wheel . >&2"
         )
     if "r" in interfaces:
         steps.append(
-            f"LINKFIT_BUILD='{RELEASE}' '{RSCRIPT.with_name('R')}' CMD INSTALL --clean r >build/r.log 2>&1"
+            f"LINKFIT_BUILD='{RELEASE}' '{RSCRIPT.with_name('R')}' CMD INSTALL --clean r"
+            " >build/r.log 2>&1"
         )
     command = ["bash", "-c", " && ".join(steps), "build", *sorted(targets)]
     if subprocess.run(command, cwd=HERE.parent, check=False).returncode:
@@ -119,7 +121,7 @@ def _by_row(answer: Any, analysis: Analysis) -> tuple[dict[str, float], dict[str
 
 def _number(value: float | str | None) -> float:
     """Reads a number of linkfit's JSON, where the infinite are strings and null is undefined."""
-    return float("nan" if value in (None, "NA") else value)
+    return float("nan" if value is None or value == "NA" else value)
 
 
 def _run(command: list[str | Path]) -> tuple[str, Measurement]:

@@ -2,7 +2,7 @@
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
 source(file.path(dirname(script), "dataset.R"))
-library(linkfit)
+library(linkfit) # nolint: object_usage_linter.
 options(warn = -1)
 
 peak_bytes <- function() {

@@ -31,7 +31,7 @@ def add_column(table: _core.Table, name: str, values: Any) -> None:
         values = np.asarray(values)
     if values.ndim != 1:
         raise InputError(
-            f"Column '{name}' has {values.ndim} dimensions. Give each column as a list or an array of one."
+            f"Column '{name}' has {values.ndim} dimensions. Give a list, or an array with one."
         )
     kind = values.dtype.kind
     if kind in "fiu":
@@ -81,7 +81,7 @@ def _add_extension(table: _core.Table, name: str, array: Any, pandas: Any) -> No
 def _add_coded(
     table: _core.Table, name: str, codes: NDArray[Any], distinct: Sequence[Any], ordered: bool
 ) -> None:
-    """A negative code is missing. Objects that are all numbers are numbers, unless declared levels."""
+    """A negative code is missing. Objects that are all numbers are numbers, unless ordered."""
 
     def all_are(kinds: Any) -> bool:
         return all(isinstance(value, kinds) for value in distinct)
@@ -115,4 +115,5 @@ def _doubt(name: str, distinct: Sequence[Any]) -> str:
         holds = f"dates or times, such as {odd}"
     else:
         holds = f"values of type {type(odd).__name__}"
-    return f"Column '{name}' holds {holds}. Convert it to numbers, or write factor({name}) to take each value as a level."
+    remedy = f"Convert it to numbers, or write factor({name}) to take each value as a level."
+    return f"Column '{name}' holds {holds}. {remedy}"

@@ -35,8 +35,8 @@ class _Value(Generic[T]):
 class Fit:
     """A fitted model, from `linkfit.fit` or `linkfit.load`.
 
-    Tables come back as the kind of data frame that went in, with the columns that the command line's
-    JSON has. Where a model has several parts, a column `part` tells them apart.
+    Tables come back as the kind of data frame that went in, with the columns that the command
+    line's JSON has. Where a model has several parts, a column `part` tells them apart.
 
     A fit views its data, which must not be changed in place while the fit is in use. One that was
     loaded or unpickled has none: it predicts, and `linkfit.fit(it, data)` gives it data again.
@@ -156,7 +156,7 @@ class Fit:
     def anova(
         self, type: Literal[1, 2, 3] = 1, test: Literal["lrt", "f", "rao", "wald"] | None = None
     ) -> Any:
-        """A test of each term: after those before it (type 1), those that don't contain it (2), or all (3)."""
+        """Tests each term after those before it (1), those that don't contain it (2), or all (3)."""
         return self._stacked(self._ask("anova", {"type": type, "test": test}))
 
     def drop1(self, test: Literal["lrt", "f", "rao", "wald"] | None = None) -> Any:
@@ -194,7 +194,7 @@ class Fit:
         slopes: bool = False,
         level: float = 0.95,
     ) -> Any:
-        """The marginal means at the levels of a column, or their `pairs`, or the average `slopes`."""
+        """The marginal means at a column's levels, or their `pairs`, or the average `slopes`."""
         options = {"means": means, "within": within, "slopes": slopes, "level": level}
         result = self._ask(
             "effects", {**options, "pairs": pairs, "contrast": contrast, "adjust": adjust}
@@ -253,7 +253,8 @@ class Fit:
     def _own_frame(self) -> Frame:
         if self._source is None:
             raise InputError(
-                "This model was loaded, so it has no data. Give new rows to predict, or refit it with linkfit.fit(model, data)."
+                "This model was loaded, so it has no data. Give new rows to predict, "
+                "or refit it with linkfit.fit(model, data)."
             )
         return self._frame
 
@@ -286,7 +287,7 @@ class Fit:
         """The result's tables as one, with NaN where one lacks another's column."""
         tables = result.tables
         if len(tables) == 1:
-            return self._frame.table(*tables.values())
+            return self._frame.table(next(iter(tables.values())))
         parts = ["main", *(key.rsplit("_", 1)[0].removesuffix("s") for key in list(tables)[1:])]
         sizes = [len(columns["term"]) for columns in tables.values()]
         stacked: Columns = {"part": np.repeat(parts, sizes).tolist()}

@@ -171,8 +171,9 @@ def frame_of(data: Any) -> Frame:
     if hasattr(data, "__arrow_c_stream__"):
         return Stream(data)
     raise InputError(
-        f"The data is of type {type(data).__name__}, which has no named columns. Give a pandas, polars, "
-        "pyarrow or DuckDB table, or a dict of arrays. For a matrix, use linkfit.estimators."
+        f"The data is of type {type(data).__name__}, which has no named columns. Give a "
+        "pandas, polars, pyarrow or DuckDB table, or a dict of arrays. For a matrix, use "
+        "linkfit.estimators."
     )
 
 

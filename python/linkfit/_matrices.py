@@ -12,7 +12,7 @@ from linkfit._columns import viewable
 
 Array = NDArray[Any]
 
-# Sparse columns that must be written out are so all at once up to this many values, and else in turn.
+# Sparse columns that must be written out are so in batches of this many values.
 _MOST_VALUES = 2**24
 _FEWEST_IN_FACTOR = 4
 
@@ -41,7 +41,7 @@ def _table_of(numbers: Mapping[str, Array]) -> _core.Table:
 class _Factors:
     """Runs of columns with at most one entry in any row, as one-hot encoding makes.
 
-    Each is a factor again, times a number if its entries are not all 1, and costs as much as a column.
+    Each is a factor again, times a number unless its entries are all 1, and costs one column.
     """
 
     terms: list[str] = field(default_factory=list)
@@ -52,7 +52,7 @@ class _Factors:
     def add(self, matrix: Any, run: list[int], intercept: bool) -> None:
         own = matrix[:, run]
         factor, number = f"g{run[0]}_", f"v{run[0]}"
-        # With an intercept, the first level is the reference: that of the rows without an entry, if any.
+        # With an intercept the reference is the first level: that of rows without an entry, if any.
         plain = intercept and bool((own.data == 1).all())
         codes = np.full(own.shape[0], 0 if plain else 1, np.int32)
         codes[own.indices] = np.repeat(

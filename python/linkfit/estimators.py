@@ -43,7 +43,8 @@ class _Glm(BaseEstimator):  # type: ignore[misc]
         if exposure is not None:
             raise InputError("The exposure is given both as a column and as an argument. Give one.")
         column = X[:, [self._exposure_index()]]
-        return np.ravel(column.toarray() if sparse.issparse(column) else column)
+        values: Array = np.ravel(column.toarray() if sparse.issparse(column) else column)
+        return values
 
     def _exposure_index(self) -> int | None:
         column = self.exposure_column
@@ -52,8 +53,8 @@ class _Glm(BaseEstimator):  # type: ignore[misc]
             return None if column is None else names.index(column)
         if isinstance(column, str) or not -self.n_features_in_ <= column < self.n_features_in_:
             raise InputError(
-                f"X has no column {column!r} for the exposure. Give its position, or keep the names "
-                'through a pipeline with set_output(transform="pandas").'
+                f"X has no column {column!r} for the exposure. Give its position, or keep the "
+                'names through a pipeline with set_output(transform="pandas").'
             )
         return int(column % self.n_features_in_)
 
@@ -116,8 +117,8 @@ class _Glm(BaseEstimator):  # type: ignore[misc]
         own = self._exposure(X, exposure)
         if (own is not None) != self._has_exposure:
             raise InputError(
-                "The model needs an exposure to predict exactly if it had one in its fit. Give the same arguments to both. "
-                "In a search or cross-validation, use `exposure_column`, or enable metadata routing."
+                "Only one of fit and predict was given an exposure. Give it to both. In a search "
+                "or cross-validation, use `exposure_column`, or enable metadata routing."
             )
         if own is not None:
             if (own < 0).any():
@@ -157,9 +158,9 @@ class GLMRegressor(RegressorMixin, _Glm):  # type: ignore[misc]
         link: One of `linkfit.LINKS`; by default the family's usual one.
         power: Of tweedie's variance; by default it is estimated.
         fit_intercept: Whether there is a constant.
-        exposure_column: The name or position of a column of X that is no predictor, but whose log is
-            added to the linear predictor. As part of X, it goes wherever the rows go. The other way is
-            the argument `exposure`, which metadata routing passes on without being asked.
+        exposure_column: The name or position of a column of X that is no predictor, but whose log
+            is added to the linear predictor. As part of X, it goes wherever the rows go. The other
+            way is the argument `exposure`, which metadata routing passes on without being asked.
         threads: How many to use; 0 is all.
 
     Attributes:
@@ -298,7 +299,8 @@ class GLMClassifier(ClassifierMixin, _Glm):  # type: ignore[misc]
             or self.exposure_column is not None
         ):
             raise InputError(
-                "Only binary classification is supported with another link, Firth's fit or an exposure. Leave that out."
+                "Only binary classification is supported with another link, Firth's fit or an "
+                "exposure. Leave that out."
             )
         options = {"family": "binomial" if binary else "multinomial", "firth": bool(self.firth)}
         self._fit(

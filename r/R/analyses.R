@@ -44,7 +44,7 @@ effects.linkfit <- function(
   level = 0.95,
   ...
 ) {
-  # The core takes what R has evaluated for a column of its own, and would not move it with the others.
+  # To the core, what R has evaluated is a column of its own, which would not move with the others.
   variables <- as.list(attr(object$terms, "variables"))[-c(1, 2, attr(object$terms, "offset") + 1)]
   outside <- vapply(
     variables,
@@ -53,7 +53,7 @@ effects.linkfit <- function(
   )
   if (any(outside)) {
     abort(sprintf(
-      "Only R can evaluate %s, so its effects can't be worked out here. Make it a column of the data, or use emmeans.",
+      "Only R can evaluate %s, so it has no effects here. Make it a column, or use emmeans.",
       text_of(variables[outside][[1]])
     ))
   }

@@ -67,7 +67,8 @@ anova_of_models <- function(models, test) {
   of_each <- function(key) unlist(lapply(values, `[[`, key))
   if (length(unique(of_each("nobs"))) > 1) {
     abort(
-      "The models were fitted to different rows. Use compare_models(), which refits them on the rows that all can use."
+      "The models were fitted to different rows.",
+      "Use compare_models(), which refits them on the rows that all can use."
     )
   }
   if (
@@ -75,7 +76,8 @@ anova_of_models <- function(models, test) {
       isTRUE(core_test(test) %in% c("rao", "wald"))
   ) {
     abort(
-      "Several models are compared by likelihood. For another test, or robust errors, use anova() or drop1() on the larger."
+      "Several models are compared by likelihood.",
+      "For another test, or robust errors, use anova() or drop1() on the larger."
     )
   }
   heading <- c(

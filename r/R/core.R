@@ -1,7 +1,7 @@
 # The way to the core, and its errors, notes and results as R's.
 
-abort <- function(message, class = "linkfit_input_error") {
-  stop(errorCondition(message, class = c(class, "linkfit_error")))
+abort <- function(..., class = "linkfit_input_error") {
+  stop(errorCondition(paste(...), class = c(class, "linkfit_error")))
 }
 
 # Other notes describe the data or suggest a family, and wait for print() and summary().
@@ -62,6 +62,5 @@ print.linkfit_result <- function(x, ...) {
 }
 
 as.data.frame.linkfit_result <- function(x, row.names, optional, ...) {
-  # nolint: object_name_linter.
   x$tables[[if (is.null(x$main)) 1 else x$main]]
 }

@@ -23,7 +23,7 @@ linkfit <- function(
   family = NULL,
   weights = NULL,
   subset = NULL,
-  na.action = getOption("na.action"), # nolint: object_name_linter.
+  na.action = getOption("na.action"),
   offset = NULL,
   contrasts = NULL,
   ...,
@@ -89,7 +89,6 @@ linkfit <- function(
 }
 
 linkfit.nb <- function(formula, data = NULL, ..., link = "log") {
-  # nolint: object_name_linter.
   call <- match.call()
   call[[1]] <- quote(linkfit::linkfit)
   call$family <- "negbin"

@@ -13,7 +13,6 @@ require_one_predictor <- function(object, remedy) {
 # ---- broom
 
 broom_tidy <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, ...) {
-  # nolint: object_name_linter.
   rows <- summary(x)$coefficients
   table <- setNames(
     data.frame(rownames(rows), rows),
@@ -43,7 +42,6 @@ broom_glance <- function(x, ...) {
   )
 }
 
-# nolint start: object_name_linter.
 broom_augment <- function(
   x,
   data = model.frame(x),
@@ -53,7 +51,6 @@ broom_augment <- function(
   se_fit = FALSE,
   ...
 ) {
-  # nolint end
   if (is.null(newdata)) {
     # Every column is of the rows that were fitted.
     x$on_missing <- "omit"
@@ -78,7 +75,6 @@ broom_augment <- function(
 # ---- car
 
 car_anova <- function(mod, type = "II", test.statistic = NULL, ...) {
-  # nolint: object_name_linter.
   robust <- !is.null(c(summary_of(mod)$values$vcov, summary_of(mod)$values$cluster))
   default <- if (robust) "Wald" else "LR"
   table <- anova(
@@ -151,7 +147,6 @@ ggplot2_curve <- function(model, xseq, se, level) {
 
 # ---- lmtest
 
-# nolint start: object_name_linter.
 lmtest_tests <- function(x, vcov. = NULL, df = test_df(x), ...) {
   lmtest::coeftest.default(x, vcov. = vcov., df = df, ...)
 }
@@ -159,7 +154,6 @@ lmtest_tests <- function(x, vcov. = NULL, df = test_df(x), ...) {
 lmtest_intervals <- function(x, parm = NULL, level = 0.95, vcov. = NULL, df = test_df(x), ...) {
   lmtest::coefci.default(x, parm = parm, level = level, vcov. = vcov., df = df, ...)
 }
-# nolint end
 
 # ---- sandwich
 

@@ -66,7 +66,7 @@ predict.linkfit <- function(
   object,
   newdata = NULL,
   type = "link",
-  se.fit = FALSE, # nolint: object_name_linter.
+  se.fit = FALSE,
   interval = c("none", "confidence", "prediction"),
   level = 0.95,
   quantiles = NULL,

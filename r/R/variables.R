@@ -39,8 +39,8 @@ as_columns <- function(name, value) {
   setNames(columns, paste0(name, suffixes_of(value)))
 }
 
-# What the formulas and options of one fit read. `inputs` has the expression that gives each variable
-# in new data.
+# What the formulas and options of one fit read. `inputs` has the expression that gives each
+# variable in new data.
 new_reader <- function(data, env) {
   list2env(list(
     data = data,

@@ -19,7 +19,7 @@ template <class Work>
 SEXP guarded(Work work) {
   BEGIN_CPP11
   const auto signal = [](const char* kind, const Error& error) {
-    cpp11::package("linkfit")["abort"](with_keywords(error.what()), kind);
+    cpp11::package("linkfit")["abort"](with_keywords(error.what()), "class"_nm = kind);
   };
   try {
     return work();

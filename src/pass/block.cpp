@@ -55,11 +55,14 @@ Block::Block(const Plan& plan, std::span<const double> value_of_level)
 void Block::move_to(const Frame& frame, Rows rows) {
   // A streamed frame may take the place of the one before it.
   if (frame_ != &frame || frame_start_ != frame.first_row) {
-    codes_are_levels_.clear();
+    first_codes_.clear();
     for (const FactorColumn& factor : frame.factors) {
       const std::vector<std::int32_t>& map = factor.level_of_code;
-      codes_are_levels_.push_back(
-          std::ranges::equal(map, std::views::iota(0, static_cast<int>(map.size()))));
+      const int first = !map.empty() && map[0] < 0 ? 1 : 0;  // R counts from 1
+      first_codes_.push_back(
+          std::ranges::equal(map, std::views::iota(-first, static_cast<int>(map.size()) - first))
+              ? first
+              : -1);
     }
   }
   frame_ = &frame;
@@ -75,14 +78,17 @@ void Block::pad(T* values) const {
   std::fill(values + rows_.count, values + padded_, values[0]);
 }
 
-const std::int32_t* Block::level_map(int factor) const {
-  return codes_are_levels_[factor] ? nullptr : frame_->factors[factor].level_of_code.data();
+void Block::read_levels(int factor, std::int32_t* levels) const {
+  const FactorColumn& column = frame_->factors[factor];
+  if (const int first = first_codes_[factor]; first >= 0)
+    return count_levels(column.codes, first, rows_, levels);
+  look_up_levels(column.codes, column.level_of_code.data(), rows_, levels);
 }
 
 const double* Block::number(int index, double* buffer) {
   if (index < 0) {
     const Scores& scores = plan_.shape.layout->scores[-1 - index];
-    read_levels(frame_->factors[scores.factor].codes, level_map(scores.factor), rows_, codes_);
+    read_levels(scores.factor, codes_);
     for (std::size_t i = 0; i < rows_.count; ++i) buffer[i] = scores.of_level[codes_[i]];
     pad(buffer);
     return buffer;
@@ -119,7 +125,7 @@ void Block::read_cells(const std::vector<int>& factors, std::int32_t* cells) {
   std::int32_t step = 1;
   for (const int index : factors) {
     std::int32_t* levels = index == factors[0] ? cells : codes_;
-    read_levels(frame_->factors[index].codes, level_map(index), rows_, levels);
+    read_levels(index, levels);
     if (levels != cells) {
       for (std::size_t i = 0; i < count; ++i) cells[i] += step * levels[i];
     }
@@ -187,7 +193,7 @@ void Block::load_response() {
                 optional(layout.second, second), optional(layout.weights, weight),
                 optional(layout.freq, freq)};
   if (layout.form == Form::factor) {
-    read_levels(frame_->factors[layout.first].codes, level_map(layout.first), rows_, codes_);
+    read_levels(layout.first, codes_);
     for (std::size_t i = 0; i < rows_.count; ++i) y[i] = value_of_level_[codes_[i]];
     pad(y);
   } else if (layout.form == Form::pair) {

@@ -93,7 +93,7 @@ class Block {
   /// The extra cache lines keep neighbouring columns out of each other's cache sets.
   static constexpr std::size_t kStride = kBlockRows + kRowMultiple;
 
-  [[nodiscard]] const std::int32_t* level_map(int factor) const;
+  void read_levels(int factor, std::int32_t* levels) const;
   const double* number(int index, double* buffer);
   const double* read_indicator(const Plan::Dense& column, double* buffer);
   template <class T>
@@ -116,7 +116,8 @@ class Block {
 
   const Frame* frame_ = nullptr;
   std::size_t frame_start_ = 0;
-  std::vector<bool> codes_are_levels_;  ///< for each of its factors
+  /// For each of its factors, the code of level 0 if the codes count the levels, and otherwise -1.
+  std::vector<int> first_codes_;
   Rows rows_;
   std::size_t padded_ = 0;
   std::vector<Part> parts_;

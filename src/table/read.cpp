@@ -58,12 +58,12 @@ void read_codes(const Column& column, Rows rows, std::int32_t* codes) {
   convert(column, rows, -1, codes);
 }
 
-void read_levels(const Column& column, const std::int32_t* level_of_code, Rows rows,
-                 std::int32_t* levels) {
-  if (level_of_code == nullptr) {
-    pick(column, rows, levels, [](auto code) { return static_cast<std::int32_t>(+code); });
-    return;
-  }
+void count_levels(const Column& column, std::int32_t first, Rows rows, std::int32_t* levels) {
+  pick(column, rows, levels, [=](auto code) { return static_cast<std::int32_t>(+code) - first; });
+}
+
+void look_up_levels(const Column& column, const std::int32_t* level_of_code, Rows rows,
+                    std::int32_t* levels) {
   pick(column, rows, levels,
        [=](auto code) { return level_of_code[static_cast<std::size_t>(+code)]; });
 }

@@ -62,10 +62,10 @@ const double* read_numbers(const Column& column, Rows rows, double* buffer);
 /// The codes of a text or logical column, negative where missing.
 void read_codes(const Column& column, Rows rows, std::int32_t* codes);
 
-/// `level_of_code[code]` for rows that are known not to be missing. Without the map, the
-/// codes are the levels.
-void read_levels(const Column& column, const std::int32_t* level_of_code, Rows rows,
-                 std::int32_t* levels);
+/// The levels of rows that are known not to be missing: `level_of_code[code]`, or `code - first`.
+void look_up_levels(const Column& column, const std::int32_t* level_of_code, Rows rows,
+                    std::int32_t* levels);
+void count_levels(const Column& column, std::int32_t first, Rows rows, std::int32_t* levels);
 
 /// Asks for picked rows to be brought into cache, since the processor cannot foresee them.
 void prefetch(const Column& column, Rows rows);

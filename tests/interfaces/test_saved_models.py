@@ -66,7 +66,8 @@ def test_any_interface_predicts_the_same(formula, options, tmp_path):
 def test_contrasts_travel_and_a_term_of_r_alone_is_named(tmp_path):
     path = tmp_path / "model.json"
     in_r(
-        f"data$region <- ordered(data$region); write_model(linkfit(cost ~ region + cospi(years), data), '{path}')"
+        "data$region <- ordered(data$region);"
+        f"write_model(linkfit(cost ~ region + cospi(years), data), '{path}')"
     )
     data = pd.read_csv(DATA)
     with pytest.raises(linkfit.InputError, match=r"cospi\(years\) was computed in R"):

@@ -156,7 +156,7 @@ class Fit:
     def anova(
         self, type: Literal[1, 2, 3] = 1, test: Literal["lrt", "f", "rao", "wald"] | None = None
     ) -> Any:
-        """Tests each term after those before it (1), those that don't contain it (2), or all (3)."""
+        """Tests each term after those before it (1), those not containing it (2), or all (3)."""
         return self._stacked(self._ask("anova", {"type": type, "test": test}))
 
     def drop1(self, test: Literal["lrt", "f", "rao", "wald"] | None = None) -> Any:

@@ -39,7 +39,11 @@ def add_column(table: _core.Table, name: str, values: Any) -> None:
     elif kind == "b":
         table.add_logical(name, np.ascontiguousarray(values))
     else:
-        _add_coded(table, name, *_factorize(values), ordered=False)
+        try:
+            codes, distinct = _factorize(values)
+        except TypeError:  # lists and the like, which are an error only if the model uses them
+            codes, distinct = np.arange(len(values), dtype=np.int32), list(values)
+        _add_coded(table, name, codes, distinct, ordered=False)
 
 
 def viewable(values: NDArray[Any]) -> NDArray[Any]:
@@ -86,16 +90,18 @@ def _add_coded(
     def all_are(kinds: Any) -> bool:
         return all(isinstance(value, kinds) for value in distinct)
 
+    # numpy takes these for integers, in a unit that varies from array to array.
+    durations = any(isinstance(value, np.timedelta64) for value in distinct[:1])
     if distinct and all_are(bool | np.bool_) and not ordered:
         table.add_logical(name, np.array([*distinct, -1], np.int8)[codes])
-    elif all_are(numbers.Real | decimal.Decimal) and not ordered:
+    elif all_are(numbers.Real | decimal.Decimal) and not ordered and not durations:
         table.add_numbers(name, np.array([*distinct, np.nan], np.float64)[codes])
     else:
         doubt = "" if ordered or all_are(str) else _doubt(name, distinct)
-        table.add_text(name, codes, [_label(value) for value in distinct], ordered, doubt)
+        table.add_text(name, codes, [label(value) for value in distinct], ordered, doubt)
 
 
-def _label(value: Any) -> str:
+def label(value: Any) -> str:
     """As the core spells the same value, so that a model finds its levels in any data."""
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"

@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Literal, Self, TypeVar, overload
@@ -86,14 +87,24 @@ class Fit:
     @property
     def coef(self) -> Any:
         """The estimates by term: a Series for pandas, and otherwise a dict."""
-        rows = self._model.coefficients
-        return self._frame.series([row.term for row in rows], [row.estimate for row in rows])
+        return self._frame.series(self._terms(), [row.estimate for row in self._model.coefficients])
 
     @property
     def std_error(self) -> Any:
         """Their standard errors, in the same form."""
-        rows = self._model.coefficients
-        return self._frame.series([row.term for row in rows], [row.std_error for row in rows])
+        errors = [row.std_error for row in self._model.coefficients]
+        return self._frame.series(self._terms(), errors)
+
+    def _terms(self, *taken: str) -> list[str]:
+        """The coefficients' names, which must differ to be keys."""
+        terms = [row.term for row in self._model.coefficients]
+        if len({*terms, *taken}) < len(terms) + len(taken):
+            twice = Counter([*terms, *taken]).most_common(1)[0][0]
+            raise InputError(
+                f"The result would have two entries named '{twice}'. Rename that column of the "
+                "data, and fit again."
+            )
+        return terms
 
     @property
     def coefficients(self) -> Any:
@@ -102,6 +113,7 @@ class Fit:
 
     def vcov(self) -> Any:
         """The covariance of `coef`: the column `term`, then a column for each."""
+        self._terms("term")
         return self._frame.table(
             self._model.ask("covariance", _core.Table(), {}, 0).tables["covariance"]
         )
@@ -134,6 +146,7 @@ class Fit:
 
     def model_matrix(self, data: Any = None) -> Any:
         """The main formula's columns for each row of `data`, or of the fit's own."""
+        self._terms()
         frame = self._own_frame() if data is None else frame_of(data)
         result = self._ask("matrix", {}, read_some(frame, self._model.inputs))
         return frame.table(result.tables["matrix"], slice(None))
@@ -144,12 +157,12 @@ class Fit:
         `row` is its position in the data, from 0. `seed` is for the quantile residuals.
         """
         frame = self._own_frame()
-        keep = _listed(keep)
+        taken, keep = _kept(frame, keep)
         source = (
             read_some(frame, self._model.spec.columns_used(frame.names()) + keep) if keep else None
         )
         result = self._ask("residuals", {"seed": seed, "keep": keep or None}, source)
-        return _by_row(frame, result.tables["rows"])
+        return _by_row(frame, result.tables["rows"], taken)
 
     # ---- Tests and intervals
 
@@ -236,6 +249,13 @@ class Fit:
             draft.write_text(self._model.save(), encoding="utf-8")
             draft.replace(target)
 
+    # A fit never changes, and a copy by way of its state would lose the data.
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
     def __getstate__(self) -> tuple[str, type[Frame]]:
         return self._model.save(), type(self._frame)
 
@@ -276,12 +296,12 @@ class Fit:
 
     def _on_rows(self, question: str, data: Any, keep: Names, options: Mapping[str, object]) -> Any:
         frame = self._own_frame() if data is None else frame_of(data)
-        keep = _listed(keep)
+        taken, keep = _kept(frame, keep)
         draws = question == "simulate" or options["interval"] == "prediction"
         inputs = self._model.simulation_inputs if draws else self._model.inputs
         source = self._source if data is None and not keep else read_some(frame, inputs + keep)
         result = self._ask(question, {**options, "keep": keep or None}, source, depth=3)
-        return _by_row(frame, result.tables["rows"])
+        return _by_row(frame, result.tables["rows"], taken)
 
     def _stacked(self, result: _core.Result) -> Any:
         """The result's tables as one, with NaN where one lacks another's column."""
@@ -302,13 +322,22 @@ class Fit:
         return self._frame.table(stacked)
 
 
-def _listed(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+def _kept(frame: Frame, keep: Names) -> tuple[list[str], list[str]]:
+    """The columns to take from the frame, and those for the core to pass on as numbers or text."""
+    names = [keep] if isinstance(keep, str) else list(keep)
+    if names and frame.can_take() and all(frame.names().count(name) == 1 for name in names):
+        return names, []
+    return [], names
 
 
-def _by_row(frame: Frame, columns: Columns) -> Any:
+def _by_row(frame: Frame, columns: Columns, taken: list[str]) -> Any:
     """A table with a row for each of the data's, or with a column `row` that says which."""
-    if "row" not in columns:
-        return frame.table(columns, slice(None))
-    columns["row"] = columns["row"].astype(np.int64) - 1
-    return frame.table(columns, columns["row"])
+    first = {"row": columns.pop("row").astype(np.int64) - 1} if "row" in columns else {}
+    rows = first.get("row", slice(None))
+    kept = {name: frame.take(name, rows) for name in taken}
+    for name, values in kept.items():
+        if name in first or name in columns:
+            raise InputError(f"The result has its own column '{name}'. Rename the one to keep.")
+        if len(values) != len(next(iter(columns.values()))):
+            raise InputError(f"Column '{name}' differs in length. Give every column the same.")
+    return frame.table(first | kept | columns, rows)

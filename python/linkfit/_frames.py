@@ -13,6 +13,7 @@ from linkfit._columns import add_column
 from linkfit._errors import InputError
 
 Columns = dict[str, Any]
+Rows = NDArray[np.int64] | slice
 
 
 class Frame:
@@ -20,6 +21,10 @@ class Frame:
 
     def __init__(self, data: Any = None) -> None:
         self.data = data
+
+    def can_take(self) -> bool:
+        """False where a second reading may give other rows, or none."""
+        return True
 
     def names(self) -> list[str]:
         return [str(name) for name in self.data]
@@ -33,7 +38,22 @@ class Frame:
             add_column(table, name, [values] if np.isscalar(values) else values)
         return table
 
-    def table(self, columns: Columns, rows: NDArray[np.int64] | slice | None = None) -> Any:
+    def take(self, name: str, rows: Rows) -> Any:
+        """Some rows of a column, in its own type."""
+        values = self.data[list(self.data)[self.names().index(name)]]
+        return np.atleast_1d(np.array(values, object) if isinstance(values, list) else values)[rows]
+
+    def shares(self, other: "Frame", names: Sequence[str]) -> bool:
+        """Whether these columns of the other are this one's too."""
+        if isinstance(self.data, dict) and isinstance(other.data, dict):
+            return all(
+                self.data.get(key) is values
+                for key, values in other.data.items()
+                if str(key) in names
+            )
+        return self.data is other.data
+
+    def table(self, columns: Columns, rows: Rows | None = None) -> Any:
         """`rows` says which rows of the data those of the table belong to, if any."""
         return columns
 
@@ -49,6 +69,10 @@ class Records(Frame):
 
 
 class Pandas(Frame):
+    def __init__(self, data: Any = None) -> None:
+        # The same memory, but not the caller's later sorting or assignments.
+        super().__init__(data if data is None else data.copy(deep=False))
+
     def names(self) -> list[str]:
         return [str(name) for name in self.data.columns.tolist()]
 
@@ -59,9 +83,27 @@ class Pandas(Frame):
             if name in wanted:
                 # The public ways make a Series of each column, which costs more than a small fit.
                 add_column(table, name, self.data._get_column_array(position))
+        if not names:  # the core counts rows by columns
+            add_column(table, "(rows)", np.zeros(len(self.data), bool))
         return table
 
-    def table(self, columns: Columns, rows: NDArray[np.int64] | slice | None = None) -> Any:
+    def take(self, name: str, rows: Rows) -> Any:
+        return self.data.iloc[:, self.names().index(name)].array[rows].copy()
+
+    def shares(self, other: Frame, names: Sequence[str]) -> bool:
+        return (
+            isinstance(other, Pandas)
+            and self.data.index.equals(other.data.index)
+            and set(names) <= set(self.names())
+            and all(
+                self.data.iloc[:, self.names().index(name)].equals(
+                    other.data.iloc[:, other.names().index(name)]
+                )
+                for name in names
+            )
+        )
+
+    def table(self, columns: Columns, rows: Rows | None = None) -> Any:
         import pandas
 
         return pandas.DataFrame(
@@ -75,9 +117,14 @@ class Pandas(Frame):
 
 
 class Polars(Frame):
+    def can_take(self) -> bool:
+        return not hasattr(self.data, "collect")
+
     def names(self) -> list[str]:
-        lazy = hasattr(self.data, "collect")
-        return list(self.data.collect_schema() if lazy else self.data.columns)
+        return list(self.data.columns if self.can_take() else self.data.collect_schema())
+
+    def take(self, name: str, rows: Rows) -> Any:
+        return self.data[name][rows]
 
     def read(self, names: Sequence[str]) -> _core.Table:
         import polars
@@ -94,7 +141,7 @@ class Polars(Frame):
         ]
         return _core.Table.from_arrow(data.__arrow_c_stream__(), enums)
 
-    def table(self, columns: Columns, rows: NDArray[np.int64] | slice | None = None) -> Any:
+    def table(self, columns: Columns, rows: Rows | None = None) -> Any:
         import polars
 
         return polars.DataFrame(columns, nan_to_null=True)
@@ -106,18 +153,27 @@ class Arrow(Frame):
     def names(self) -> list[str]:
         return list(self.data.schema.names)
 
+    def take(self, name: str, rows: Rows) -> Any:
+        return self.data[name][rows] if isinstance(rows, slice) else self.data[name].take(rows)
+
     def read(self, names: Sequence[str]) -> _core.Table:
         return _core.Table.from_arrow(self.data.select(names).__arrow_c_stream__(), [])
 
-    def table(self, columns: Columns, rows: NDArray[np.int64] | slice | None = None) -> Any:
+    def table(self, columns: Columns, rows: Rows | None = None) -> Any:
         import pyarrow
 
-        return pyarrow.table(
-            {key: pyarrow.array(cells, from_pandas=True) for key, cells in columns.items()}
-        )
+        arrays = {
+            key: pyarrow.array(cells, from_pandas=True)
+            for key, cells in columns.items()
+            if isinstance(cells, np.ndarray | list)
+        }
+        return pyarrow.table(columns | arrays)
 
 
 class DuckDb(Arrow):
+    def can_take(self) -> bool:
+        return False
+
     def names(self) -> list[str]:
         return list(self.data.columns)
 
@@ -129,7 +185,7 @@ class DuckDb(Arrow):
         ]
         return _core.Table.from_arrow(data.__arrow_c_stream__(), enums)
 
-    def table(self, columns: Columns, rows: NDArray[np.int64] | slice | None = None) -> Any:
+    def table(self, columns: Columns, rows: Rows | None = None) -> Any:
         import duckdb
 
         return duckdb.from_arrow(super().table(columns))
@@ -142,6 +198,9 @@ class Stream(Frame):
         super().__init__(data)
         if data is not None:
             self._table = _core.Table.from_arrow(data.__arrow_c_stream__(), [])
+
+    def can_take(self) -> bool:
+        return False
 
     def names(self) -> list[str]:
         return self._table.names
@@ -165,10 +224,10 @@ def frame_of(data: Any) -> Frame:
         if module and isinstance(data, tuple(getattr(module, name) for name in classes)):
             return kind(data)
     if isinstance(data, Mapping):
-        return Frame(data)
+        return Frame(dict(data))
     if isinstance(data, np.ndarray) and data.dtype.names:
         return Records(data)
-    if hasattr(data, "__arrow_c_stream__"):
+    if hasattr(data, "__arrow_c_stream__") and type(data).__name__ != "Series":
         return Stream(data)
     raise InputError(
         f"The data is of type {type(data).__name__}, which has no named columns. Give a "

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from linkfit import _core
+from linkfit._columns import label
 from linkfit._errors import InputError, warn
 from linkfit._fit import Fit
 from linkfit._frames import Frame, frame_of, read_some
@@ -23,7 +24,7 @@ def fit(
     freq: str | None = None,
     offset: str | None = None,
     exposure: str | None = None,
-    success: str | None = None,
+    success: str | float | None = None,
     where: str | None = None,
     zero_inflated: str | None = None,
     hurdle: str | None = None,
@@ -97,12 +98,8 @@ def compare(
     fits = [model for model in models if isinstance(model, Fit)]
     if data is not None:
         frame = frame_of(data)
-    elif (
-        fits
-        and fits[0]._source is not None
-        and all(own._frame.data is fits[0]._frame.data for own in fits)
-    ):
-        frame = fits[0]._frame
+    elif shared := _shared_frame(fits):
+        frame = shared
     elif len(fits) < len(models) or family is not None or options:
         raise InputError("Formulas and options need data to be fitted to. Give it as `data`.")
     else:
@@ -117,12 +114,22 @@ def compare(
     return frame.table(result.tables["models"])
 
 
+def _shared_frame(fits: Sequence[Fit]) -> Frame | None:
+    """The data of one of the fits, if it holds what every other was fitted to."""
+    if any(own._source is None for own in fits):
+        return None
+    used = [(own._frame, own._model.spec.columns_used(own._frame.names())) for own in fits]
+    return next((frame for frame, _ in used if all(frame.shares(*each) for each in used)), None)
+
+
 def _spec_of(formula: str | Fit, options: Mapping[str, Any]) -> _core.Spec:
     for name in _COLUMN_OPTIONS:
         if not isinstance(options.get(name), str | None):
             raise InputError(
                 f"`{name}` takes the name of a column. Put the values in the data, and name it."
             )
+    if options.get("success") is not None:
+        options = {**options, "success": label(options["success"])}
     if isinstance(formula, Fit):
         return formula._model.spec.with_arguments(options)
     if not isinstance(formula, str):

@@ -1,5 +1,6 @@
 """Every kind of table gives the same fit, and gets its own kind back."""
 
+import copy
 import datetime
 import tracemalloc
 
@@ -110,3 +111,65 @@ def test_numbers_are_not_copied(order):
     assert peak < values.nbytes / 10
     columns = np.c_[np.ones(len(values)), values[:, 1], np.log(abs(values[:, 2]))]
     assert fit.coef.to_numpy() == approx(np.linalg.lstsq(columns, values[:, 0])[0])
+
+
+LINE = {"x": [3.0, 1.0, 2.0, 0.0], "y": [7.5, 2.5, 4.5, 1.5]}  # 1 + 2x, and errors of a half
+
+
+def test_a_fit_outlives_changes_to_its_frame():
+    data = pd.DataFrame(LINE)
+    before = linkfit.fit("y ~ x", data)
+    data["x"] = [1.0, 0.0, 0.0, 0.0]
+    after = linkfit.fit("y ~ x", data)
+    data.index = list("abcd")
+    assert before.predict()["fit"].to_dict() == approx({0: 7, 1: 3, 2: 5, 3: 1})
+    log_liks = -2 * np.log(2 * np.pi * np.e * np.array([1, 14 / 3]) / 4)
+    assert list(linkfit.compare(before, after)["log_lik"]) == approx(log_liks)
+
+
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_kept_columns_keep_their_type(kind):
+    ids = [2**60 + i for i in range(4)]
+    fit = linkfit.fit("y ~ x", kind({**LINE, "id": ids, "response": ids}))
+    for table in fit.predict(keep="id"), fit.residuals(keep="id"):
+        assert np.asarray(table["id"]).tolist() == ids
+    with pytest.raises(linkfit.InputError, match="its own column 'response'"):
+        fit.residuals(keep="response")
+
+
+def test_a_kept_column_must_match_the_rows():
+    with pytest.raises(linkfit.InputError, match="differs in length"):
+        linkfit.fit("y ~ x", LINE).predict({"x": [1, 2], "id": [7]}, keep="id")
+
+
+def test_names_that_clash_lose_nothing_silently():
+    with pytest.raises(linkfit.InputError, match="two entries named 'term'"):
+        linkfit.fit("y ~ term", {**LINE, "term": LINE["x"]}).vcov()
+    fit = linkfit.fit("y ~ g + gb", {**LINE, "g": list("abab"), "gb": LINE["x"]})
+    for question in lambda: fit.coef, fit.model_matrix:
+        with pytest.raises(linkfit.InputError, match="two entries named 'gb'"):
+            question()
+
+
+def test_odd_columns_and_tables():
+    data = pd.DataFrame(LINE).assign(wait=pd.to_timedelta([1, 2, 3, 5], "D"), tags=[[1]] * 4)
+    with pytest.raises(linkfit.InputError, match="dates or times"):
+        linkfit.fit("y ~ wait", data)
+    with pytest.raises(linkfit.InputError, match="type list"):
+        linkfit.fit("y ~ tags", data)
+    mean = linkfit.fit("y ~ 1", data)
+    for new in data, data[[]]:
+        assert list(mean.predict(new)["fit"]) == approx([4] * 4)
+    with pytest.raises(linkfit.InputError, match="Series"):
+        mean.predict(data.iloc[0])
+
+
+def test_success_may_be_a_number():
+    fit = linkfit.fit("y ~ 1", {"y": pd.Categorical([1, 1, 1, 2])}, "binomial", success=1)
+    assert fit.coef["(Intercept)"] == approx(np.log(3))
+
+
+def test_a_copy_has_the_data():
+    fit = linkfit.fit("y ~ x", LINE)
+    for twin in copy.copy(fit), copy.deepcopy(fit):
+        assert twin.predict()["fit"] == approx([7, 3, 5, 1])

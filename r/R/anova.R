@@ -11,8 +11,8 @@ as_anova <- function(table, names, heading) {
 }
 
 # The statistic and the p-value under R's headings.
-test_columns <- function(rows, test) {
-  label <- c(lrt = "LRT", f = "F", rao = "Rao", wald = "Chisq")[[test]]
+test_columns <- function(rows, test, f = "F") {
+  label <- c(lrt = "LRT", f = f, rao = "Rao", wald = "Chisq")[[test]]
   setNames(list(rows$statistic, rows$p_value), c(label, if (test == "f") "Pr(>F)" else "Pr(>Chi)"))
 }
 
@@ -94,6 +94,10 @@ anova_of_models <- function(models, test) {
     table <- list(Parameters = rows$df, logLik = rows$log_lik, AIC = rows$aic, Df = rows$test_df)
     return(as_anova(c(table, test_columns(rows, "lrt")), seq_along(models), heading))
   }
+  responses <- unique(vapply(models, function(model) text_of(model$formula[[2]]), ""))
+  if (length(responses) > 1) {
+    abort(sprintf("The responses differ: %s. Give every model the same.", toString(responses)))
+  }
   deviance <- of_each("deviance")
   table <- data.frame(
     "Resid. Df" = df,
@@ -145,7 +149,7 @@ drop1.linkfit <- function(object, scope, scale = 0, test = "none", k = 2, ...) {
   if (!is.null(core_test(test)) && length(scope) > 0) {
     table <- c(
       table,
-      lapply(test_columns(rows, result$values$test), function(column) c(NA, column))
+      lapply(test_columns(rows, result$values$test, "F value"), function(column) c(NA, column))
     )
   }
   as_anova(table, c("<none>", scope), c("Single term deletions\n", model_line(object)))
@@ -196,7 +200,8 @@ add1.linkfit <- function(object, scope, scale = 0, test = "none", k = 2, ...) {
     AIC = c(extractAIC(object, k = k)[2], rows$aic)
   )
   if (!is.null(core_test(test))) {
-    table <- c(table, lapply(test_columns(rows, core_test(test)), function(column) c(NA, column)))
+    tests <- test_columns(rows, core_test(test), "F value")
+    table <- c(table, lapply(tests, function(column) c(NA, column)))
   }
   as_anova(table, c("<none>", scope), c("Single term additions\n", model_line(object)))
 }

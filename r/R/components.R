@@ -1,9 +1,23 @@
 # The components that a glm has. Those that take a pass over the rows are made when asked for.
 
-fitted_rows <- function(object) remembered(object, "fitted", ask(object, "fitted")$tables$rows)
+fitted_rows <- function(object) remembered(object, "fitted", ask_of_rows(object, "fitted"))
+
+# The core answers in the order of the data, and glm in that of `subset`.
+ask_of_rows <- function(object, question, ...) {
+  rows <- ask(object, question, ...)$tables$rows
+  if (!is.unsorted(object$subset, strictly = TRUE)) {
+    return(rows)
+  }
+  at <- match(object$subset, rows$row, 0L)
+  # A repeated row was fitted once, and these are the sums over its repeats.
+  sums <- intersect(c("freq", "score", "information"), names(rows))
+  rows[sums] <- lapply(rows[sums], `/`, tabulate(at, nrow(rows)))
+  list2DF(lapply(rows, `[`, at))
+}
 
 row_names <- function(data, rows) {
-  if (is.data.frame(data)) attr(data, "row.names")[rows] else rows
+  names <- if (is.data.frame(data)) attr(data, "row.names")[rows] else rows
+  if (is.unsorted(rows, strictly = TRUE)) make.unique(as.character(names)) else names
 }
 
 by_row <- function(object, values) setNames(values, row_names(object$data, fitted_rows(object)$row))
@@ -24,8 +38,16 @@ of_rows <- function(column) function(object) by_row(object, fitted_rows(object)[
 
 of_summary <- function(key) function(object) summary_of(object)$values[[key]]
 
+fitted_values <- function(object) {
+  if (!object$family$family %in% c("multinomial", "ordinal")) {
+    return(of_rows("fitted")(object))
+  }
+  object$on_missing <- "omit"
+  predict(object, type = "response")
+}
+
 components <- list(
-  fitted.values = of_rows("fitted"),
+  fitted.values = fitted_values,
   linear.predictors = of_rows("linear_predictor"),
   y = of_rows("response"),
   prior.weights = of_rows("weight"),
@@ -85,6 +107,7 @@ extractAIC.linkfit <- function(fit, scale = 0, k = 2, ...) {
 }
 
 vcov.linkfit <- function(object, complete = TRUE, ...) {
+  refuse_dispersion(...)
   table <- ask(object, "covariance", columns = list())$tables$covariance
   matrix <- matrix(
     as.double(unlist(table[-1])),
@@ -100,10 +123,12 @@ model.frame.linkfit <- function(formula, data = NULL, ...) {
     return(model.frame(formula$terms, data, ...))
   }
   rows <- fitted_rows(formula)
-  whole <- model.frame(formula$terms, formula$data, na.action = na.pass)
+  terms <- formula$terms
+  environment(terms) <- list2env(as.list(formula$outside), parent = environment(terms))
+  whole <- model.frame(terms, formula$data, na.action = na.pass)
   frame <- droplevels(whole[rows$row, , drop = FALSE])
   for (option in c("weights", "offset")) {
-    value <- eval(formula$call[[option]], formula$data, environment(formula$formula))
+    value <- eval(formula$call[[option]], formula$data, environment(terms))
     if (length(value) == nrow(whole)) frame[[sprintf("(%s)", option)]] <- value[rows$row]
   }
   structure(frame, terms = attr(whole, "terms"), na.action = formula$na.action)
@@ -119,7 +144,7 @@ model.matrix.linkfit <- function(object, data = NULL, ...) {
     names <- attr(data, "row.names")
   }
   tables <- ask(object, "matrix", columns = columns)$tables
-  matrix <- do.call(cbind, unname(tables$matrix))
+  matrix <- do.call(cbind, c(list(matrix(0, length(columns[[1]]), 0)), unname(tables$matrix)))
   dimnames(matrix) <- list(names, names(tables$matrix))
   structure(matrix, assign = as.integer(tables$columns$term))
 }
@@ -133,6 +158,7 @@ print.linkfit <- function(x, ...) {
 test_df <- function(object) summary_of(object)$values$test_df
 
 summary.linkfit <- function(object, exponentiate = FALSE, level = 0.95, ...) {
+  refuse_dispersion(...)
   result <- ask(
     object,
     "summary",
@@ -151,6 +177,8 @@ summary.linkfit <- function(object, exponentiate = FALSE, level = 0.95, ...) {
     names(object$coefficients),
     c("Estimate", "Std. Error", sprintf(c("%s value", "Pr(>|%s|)"), letter))
   )
+  result$aliased <- is.na(object$coefficients)
+  result$coefficients <- result$coefficients[!result$aliased, , drop = FALSE]
   kept <- c("call", "family", "deviance", "null.deviance", "df.residual", "df.null", "aic", "iter")
   result[kept] <- lapply(kept, function(name) object[[name]])
   result$dispersion <- object$dispersion

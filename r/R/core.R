@@ -49,6 +49,16 @@ summary_of <- function(object) {
   remembered(object, "summary", ask(object, "summary", columns = list()))
 }
 
+# `...` would swallow glm's argument, and the errors would not be those asked for.
+refuse_dispersion <- function(...) {
+  if (!is.null(list(...)[["dispersion"]])) {
+    abort(
+      "`dispersion` can't be set after the fit.",
+      "Fit a family that estimates it, such as quasipoisson, or fit with `vcov`."
+    )
+  }
+}
+
 # Without a seed, one is drawn, so that set.seed() governs it.
 seed_or_random <- function(seed) if (is.null(seed)) sample.int(.Machine$integer.max, 1) else seed
 

@@ -50,10 +50,13 @@ linkfit <- function(
     data <- family
     family <- first
   }
-  formula <- whole_formula(formula, data, parent.frame())
-  if (is.matrix(data)) {
+  if (is.array(data)) {
     data <- as.data.frame(data)
   }
+  if (!is.null(call$where)) {
+    abort("`where` is called `subset` in R. Write the condition there, without quotes.")
+  }
+  formula <- whole_formula(formula, data, parent.frame())
   arguments <- c(
     if (is.null(family)) list(link = link) else family_arguments(family, link),
     list(success = success, power = power, ml = ml, firth = firth, vcov = vcov),
@@ -75,6 +78,7 @@ linkfit <- function(
       columns = reading$columns,
       inputs = reading$inputs,
       subset = reading$subset,
+      outside = reading$outside,
       threads = threads,
       cache = new.env(parent = emptyenv())
     )
@@ -162,7 +166,8 @@ read_model_of <- function(formula, data, call, parts, contrasts) {
     arguments[[option]] <- read_option(reader, call[[option]])
   }
 
-  counts <- subset_counts(eval(call$subset, data, reader$env), reader)
+  subset <- subset_rows(eval(call$subset, data, reader$env), reader)
+  counts <- if (!is.null(subset)) tabulate(subset, length(reader$columns[[1]]))
   if (any(counts > 1)) {
     own <- if (is.null(arguments$freq)) 1 else reader$columns[[arguments$freq]]
     arguments$freq <- "(subset)"
@@ -180,20 +185,26 @@ read_model_of <- function(formula, data, call, parts, contrasts) {
     coding = coding,
     columns = reader$columns,
     inputs = reader$inputs,
-    subset = if (!is.null(counts)) which(counts > 0)
+    subset = subset,
+    outside = outside_values(reader, list(formula, call$weights, offset))
   )
 }
 
-# How many times `subset` takes each row.
-subset_counts <- function(subset, reader) {
+# What model.frame() needs besides the data, as it is now: a loop may go on to change it.
+outside_values <- function(reader, expressions) {
+  names <- setdiff(unlist(lapply(expressions, all.vars)), names(reader$data))
+  value_of <- function(name) tryCatch(get0(name, reader$env), error = function(error) NULL)
+  Filter(Negate(is.null), lapply(setNames(nm = names), value_of))
+}
+
+# The rows that `subset` takes, in its order and with its repeats.
+subset_rows <- function(subset, reader) {
   if (is.null(subset)) {
     return(NULL)
   }
-  rows <- length(reader$columns[[1]])
-  tabulate(
-    if (is.character(subset)) match(subset, rownames(reader$data)) else seq_len(rows)[subset],
-    rows
-  )
+  rows <- seq_along(reader$columns[[1]])
+  rows <- if (is.character(subset)) match(subset, rownames(reader$data)) else rows[subset]
+  rows[!is.na(rows)]
 }
 
 # "omit" or "exclude", as the class of R's record of the rows left out.
@@ -202,8 +213,8 @@ on_missing <- function(action, notes) {
     return("omit")
   }
   action <- match.fun(action)
-  if (identical(action, na.fail)) {
-    abort(paste(notes[["rows_dropped"]], "Fill them in, or use na.action = na.omit."))
+  if (!identical(action, na.omit) && !identical(action, na.exclude)) {
+    abort(notes[["rows_dropped"]], "Fill them in first, or use na.action = na.omit or na.exclude.")
   }
   if (identical(action, na.exclude)) "exclude" else "omit"
 }

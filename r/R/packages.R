@@ -13,9 +13,10 @@ require_one_predictor <- function(object, remedy) {
 # ---- broom
 
 broom_tidy <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, ...) {
-  rows <- summary(x)$coefficients
+  found <- summary(x)
+  rows <- found$coefficients[ifelse(found$aliased, NA, cumsum(!found$aliased)), , drop = FALSE]
   table <- setNames(
-    data.frame(rownames(rows), rows),
+    data.frame(as.character(names(found$aliased)), unname(rows)),
     c("term", "estimate", "std.error", "statistic", "p.value")
   )
   if (conf.int) {
@@ -74,7 +75,10 @@ broom_augment <- function(
 
 # ---- car
 
-car_anova <- function(mod, type = "II", test.statistic = NULL, ...) {
+car_anova <- function(mod, type = "II", test.statistic = NULL, vcov. = NULL, ...) {
+  if (!is.null(vcov.)) {
+    abort("These tests use the fit's own covariance, not `vcov.`. Fit with `vcov` or `cluster`.")
+  }
   robust <- !is.null(c(summary_of(mod)$values$vcov, summary_of(mod)$values$cluster))
   default <- if (robust) "Wald" else "LR"
   table <- anova(

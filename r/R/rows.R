@@ -12,7 +12,7 @@ diagnostics <- function(object) {
   remembered(
     object,
     "residuals",
-    suppressWarnings(ask(object, "residuals"), "linkfit_warning")$tables$rows
+    suppressWarnings(ask_of_rows(object, "residuals"), "linkfit_warning")
   )
 }
 
@@ -26,7 +26,7 @@ residuals.linkfit <- function(
   values <- switch(
     type,
     working = object$residuals,
-    quantile = ask(object, "residuals", seed = seed_or_random(seed))$tables$rows$quantile,
+    quantile = ask_of_rows(object, "residuals", seed = seed_or_random(seed))$quantile,
     diagnostics(object)[[type]]
   )
   padded(object, by_row(object, values))
@@ -72,6 +72,7 @@ predict.linkfit <- function(
   quantiles = NULL,
   ...
 ) {
+  refuse_dispersion(...)
   interval <- match.arg(interval)
   if (missing(type) && interval == "prediction") {
     type <- "response"

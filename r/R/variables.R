@@ -62,6 +62,9 @@ read_value <- function(reader, expression, value = eval(expression, reader$data,
       .Call(C_fit, list(formula = paste(text_of(expression), "~ 1")), NULL, empty(reader), 1L)
     }
     columns <- as_columns(name, value)
+    for (taken in intersect(names(columns), names(Filter(length, reader$columns)))) {
+      abort(sprintf("'%s' names both a variable and a column of a matrix. Rename one.", taken))
+    }
     reader$columns[names(columns)] <- columns
     reader$inputs[[name]] <- if (is.call(expression)) {
       makepredictcall(value, expression)
@@ -210,6 +213,9 @@ read_option <- function(reader, expression) {
 new_columns <- function(object, newdata, to_draw = FALSE, others = TRUE) {
   needed <- .Call(C_inputs, object$core, to_draw)
   env <- environment(object$formula)
+  if (is.array(newdata)) {
+    newdata <- as.data.frame(newdata)
+  }
   inputs <- object$inputs
   if (is.null(inputs)) {
     inputs <- lapply(setNames(nm = intersect(needed, names(newdata))), as.name)
@@ -221,7 +227,14 @@ new_columns <- function(object, newdata, to_draw = FALSE, others = TRUE) {
     }
     found <- all.vars(inputs[[name]]) %in% names(newdata)
     if (any(found) || (others && length(found) > 0 && !name %in% names(object$data))) {
-      columns <- c(columns, as_columns(name, eval(inputs[[name]], newdata, env)))
+      value <- eval(inputs[[name]], newdata, env)
+      if (is.data.frame(newdata) && NROW(value) != nrow(newdata)) {
+        abort(
+          sprintf("%s has %d rows and `newdata` %d,", name, NROW(value), nrow(newdata)),
+          "as it is not taken from there. Fit with `data`, and name its columns without `$`."
+        )
+      }
+      columns <- c(columns, as_columns(name, value))
     }
   }
   rows <- NROW(if (length(columns) > 0 && !is.data.frame(newdata)) columns[[1]] else newdata)
@@ -230,9 +243,9 @@ new_columns <- function(object, newdata, to_draw = FALSE, others = TRUE) {
     columns <- c(columns, lapply(lacking, function(x) rep(x[fitted_rows(object)$row[1]], rows)))
   }
   # The core counts rows by columns, and suggests one of them for any that it lacks.
-  spare <- setdiff(
-    c(if (!all(needed %in% names(columns))) names(newdata), "(rows)"),
-    c(needed, names(columns))
-  )
+  spare <- if (!all(needed %in% names(columns))) setdiff(names(newdata), c(needed, names(columns)))
+  if (length(columns) + length(spare) == 0) {
+    spare <- "(rows)"
+  }
   c(columns, lapply(setNames(nm = spare), function(name) logical(rows)))
 }

@@ -24,7 +24,8 @@ linkfit.nb(formula, data = NULL, ..., link = "log")
     own, the names are \code{"negbin"}, \code{"negbin1"}, \code{"tweedie"}, \code{"beta"},
     \code{"lognormal"}, \code{"loggamma"}, \code{"weibull"}, \code{"loglogistic"},
     \code{"multinomial"} and \code{"ordinal"}. \code{linkfit.nb} fits \code{"negbin"}.}
-  \item{weights, subset, na.action, offset, contrasts}{As in \code{glm}.}
+  \item{weights, subset, na.action, offset, contrasts}{As in \code{glm}. Missing values are an error
+    unless \code{na.action} is \code{na.omit} or \code{na.exclude}.}
   \item{\dots}{\code{start}, \code{control} and \code{glm}'s other arguments have no effect. For
     \code{linkfit.nb}, any argument of \code{linkfit}.}
   \item{link}{The name of a link, over the family's own. There is also \code{"loglog"}.}

@@ -34,6 +34,7 @@
   \code{predict} gives a vector, or with an interval a matrix of \code{fit}, \code{lwr} and \code{upr}.
   With \code{se.fit} that is the \code{fit} of a list. A row that the data say nothing about is
   \code{NA}. \code{simulate} gives a data frame; for \code{cbind}, of the successes.
+  For multinomial and ordinal models, \code{fitted} gives a matrix of each class's chance.
 }
 \examples{
 fit <- linkfit(breaks ~ tension, warpbreaks, "negbin")

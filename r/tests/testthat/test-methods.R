@@ -107,3 +107,61 @@ test_that("the core's other questions are in reach", {
   expect_equal(as.data.frame(compared)$p_value[2], anova(lm(size ~ g + x, gaps))$`Pr(>F)`[2])
   expect_match(format(summary(fit), "latex"), "tabular")
 })
+
+test_that("rows come in the order of subset, with its repeats", {
+  for (rows in list(100:1, c(60:1, 1:5))) {
+    pair <- both(count ~ x, poisson, gaps, subset = rows, na.action = na.exclude)
+    for (question in list(fitted, residuals, predict, cooks.distance, model.matrix)) {
+      expect_same(pair, question, ignore_attr = c("assign", "contrasts"))
+    }
+    expect_same(pair, weights, "working")
+  }
+})
+
+test_that("arguments that would change the answer are not ignored", {
+  fit <- linkfit(count ~ x, plots, poisson)
+  for (method in list(summary, vcov, predict)) {
+    expect_error(method(fit, dispersion = 4), "`dispersion` can't be set")
+  }
+  expect_error(linkfit(count ~ x, gaps, na.action = function(frame) frame), "Fill them in")
+  expect_error(linkfit(count ~ x, plots, subset = z > 2, where = "x > 0"), "`subset`")
+  expect_error(anova(fit, linkfit(spread ~ x + z, plots, poisson)), "responses differ")
+  skip_if_not_installed("car")
+  expect_error(car::Anova(fit, vcov. = diag(2)), "own covariance")
+})
+
+test_that("a matrix's column can't stand in for a variable of its name", {
+  plots$m <- cbind(plots$x, plots$z)
+  plots$m1 <- plots$t
+  expect_error(linkfit(count ~ m + m1, plots), "'m1' names both")
+  expect_error(linkfit(count ~ m, plots, weights = m1), "'m1' names both")
+})
+
+test_that("the model frame has the variables as they were at the fit", {
+  v <- plots$z
+  w <- plots$n
+  pair <- both(plots$count ~ log(v), poisson, weights = w)
+  v <- w <- rev(v)
+  expect_same(pair, function(model) as.matrix(model.frame(model)))
+  expect_error(predict(pair$ours, plots[1:3, ]), "not taken from there")
+})
+
+test_that("tables, aliased columns, F tests and empty models have glm's shapes", {
+  expect_same(both(Freq ~ Class + Sex, poisson, Titanic), coef)
+  aliased <- list(
+    ours = linkfit(count ~ x + I(2 * x) + z, plots, poisson),
+    glm = glm(count ~ x + I(2 * x) + z, poisson, plots)
+  )
+  expect_same(aliased, coefficient_table, tolerance = 1e-3)
+  pair <- both(size ~ x + z, gaussian, plots)
+  expect_same(pair, function(model) drop1(model, test = "F")[["F value"]])
+  expect_same(pair, function(model) add1(model, ~ . + g, test = "F")[["F value"]])
+  expect_equal(predict(pair$ours, as.matrix(plots[1:2])), predict(pair$glm), ignore_attr = TRUE)
+  expect_same(both(count ~ 0, poisson, plots), function(model) dim(model.matrix(model)))
+})
+
+test_that("the fitted values of classes are the chances of each", {
+  fit <- linkfit(g ~ h, plots, "multinomial")
+  shares <- unclass(proportions(table(plots$h, plots$g), 1))
+  expect_equal(fitted(fit), shares[plots$h, ], ignore_attr = TRUE, tolerance = 1e-6)
+})

@@ -20,5 +20,6 @@ dependencies:
   - icu
   - libzip=1.12
   - pugixml=1.15
+  - cairo=1.18
   - gtest=1.17
   - rapidcheck=2023.4.13

@@ -14,7 +14,10 @@ LAYERS = [
     "solve",
     "model",
     "analysis",
+    "advice",
+    "figure",
     "present",
+    "report",
     "named",
 ]
 
@@ -28,6 +31,9 @@ PUBLIC = {
     "spec.h": "family",
     "model.h": "model",
     "analysis.h": "analysis",
+    "advice.h": "advice",
+    "figure.h": "figure",
+    "report.h": "report",
     "named.h": "named",
     "linkfit.h": LAYERS[-1],
 }

@@ -1,39 +1,10 @@
-// The commands that ask one question of a model and its data.
+// The commands of linkfit/analysis.h.
 
-#include <functional>
-
-#include "arguments.h"
+#include "analysis.h"
 #include "linkfit/analysis.h"
 
 namespace linkfit::cli {
 namespace {
-
-template <class Options>
-class Analysis : public Command {
- public:
-  using Function = Result (*)(const Spec&, const Source&, const Options&, const Control&);
-  explicit Analysis(Function function) : function_(function) {}
-
-  Result run(const Common& common) override {
-    if constexpr (requires { options.level; }) options.level = common.level;
-    std::vector<std::string> shown;
-    if constexpr (requires { options.keep; }) shown = options.keep;
-    const Spec spec = arguments.spec();
-    const Data data = arguments.read({spec}, common.control, shown);
-    return with_notes(function_(spec, data.table, options, common.control), data.notes);
-  }
-
- protected:
-  ModelArguments arguments;
-  Options options;
-
- private:
-  Function function_;
-};
-
-Option seed_option(std::uint64_t& seed) {
-  return {"--seed", "S", "The same seed gives the same result (default: 1)", &seed};
-}
 
 struct Anova final : Analysis<AnovaOptions> {
   Anova() : Analysis(anova) {}

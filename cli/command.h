@@ -46,6 +46,7 @@ struct Common {
   std::string format = "text";
   double level = SummaryOptions{}.level;
   Control control;
+  std::string call;  ///< the command line, as a shell takes it
 };
 
 class Command {
@@ -72,6 +73,11 @@ std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> select_command();
 std::unique_ptr<Command> surface_command();
 std::unique_ptr<Command> effects_command();
+std::unique_ptr<Command> check_command();
+std::unique_ptr<Command> suggest_command();
+std::unique_ptr<Command> explain_command();
+std::unique_ptr<Command> plot_command();
+std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> boxcox_command();
 std::unique_ptr<Command> permute_command();
 

@@ -7,6 +7,7 @@
 #include <iostream>
 #include <new>
 
+#include "advice/call.h"
 #include "command.h"
 #include "linkfit/error.h"
 #include "linkfit/named.h"
@@ -23,14 +24,17 @@ Status fail(Status status, std::string_view message, std::string_view more = {})
 }
 
 void run(int argc, const char* const* argv) {
-  const std::array commands = {fit_command(),     predict_command(),   simulate_command(),
-                               anova_command(),   drop1_command(),     confint_command(),
-                               effects_command(), residuals_command(), compare_command(),
-                               select_command(),  permute_command(),   boxcox_command(),
-                               surface_command()};
+  const std::array commands = {fit_command(),       suggest_command(),  check_command(),
+                               explain_command(),   plot_command(),     report_command(),
+                               predict_command(),   simulate_command(), anova_command(),
+                               drop1_command(),     confint_command(),  effects_command(),
+                               residuals_command(), compare_command(),  select_command(),
+                               permute_command(),   boxcox_command(),   surface_command()};
   Common common;
   Command* command = parse(argc, argv, commands, common);
   if (command == nullptr) return;
+  common.call = "linkfit";
+  for (const char* word : std::span(argv + 1, argv + argc)) common.call += ' ' + for_shell(word);
   const Format format = format_named(common.format);
   const Result result = [&] {
     const Terminal terminal(common.control);

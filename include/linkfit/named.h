@@ -24,11 +24,16 @@ Spec spec_of(const Arguments& arguments, Spec base = {});
 /// The options that are not at their defaults.
 Arguments arguments_of(const Spec& spec);
 
-/// A method of `Model` that gives a `Result`, or a function of analysis.h on the model's spec, by
-/// its name. `summary` and `covariance` read no data. In new rows, numbers may stand for the levels
-/// that spell them, and levels for numbers.
+/// A method of `Model` that gives a `Result`, or any other question on the model's spec, by its
+/// name. `plot` gives its figure as tables, and `report` its page as the value `html`. `summary`
+/// and `covariance` read no data. In new rows, numbers may stand for the levels that spell them,
+/// and levels for numbers.
 Result ask(std::string_view question, const Model& model, const Source& data,
            const Arguments& arguments = {}, const Control& control = {});
+
+/// `suggest`, which needs no model.
+Result ask_for_family(const Spec& spec, const Source& data, const Arguments& arguments = {},
+                      const Control& control = {});
 
 /// The message with `--zero-inflated` and its like spelt as keywords, in backticks.
 std::string with_keywords(std::string message);

@@ -35,6 +35,11 @@ struct ResultColumn {
     statistic,  ///< two decimals
     p_value,    ///< three significant digits
     data,       ///< the user's own numbers, unrounded
+    verdict,    ///< 1 for true, 0 for false and NaN for neither
+    /// Sentences, which people get below the table under each row's first cell. What follows a line
+    /// break is a call to run.
+    prose,
+    hidden,  ///< for programs alone
   } style = Style::estimate;
 };
 
@@ -50,6 +55,7 @@ struct ResultTable {
 struct Line {
   std::string label;
   std::string text;
+  bool verbatim = false;  ///< it is a call to copy, and is never broken
 };
 
 struct Result {

@@ -122,6 +122,13 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("coefficients", &Model::coefficients)
       .def_prop_ro("linear_terms", &Model::linear_terms)
       .def("means_at", means_at);
+  module.def("suggest",
+             [](const Spec& spec, const Source& data, const nb::dict& given, int threads) {
+               const Arguments arguments = arguments_from(given);
+               return watched(threads, [&](const Control& control) {
+                 return ask_for_family(spec, data, arguments, control);
+               });
+             });
   module.def("compare_models", [](const std::vector<Model>& models) { return compare(models); });
   module.def("compare_specs", [](const std::vector<Spec>& specs, const Source& data, int threads) {
     return watched(threads, [&](const Control& control) { return compare(specs, data, control); });

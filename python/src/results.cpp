@@ -3,6 +3,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <cmath>
 #include <sstream>
 
 #include "bindings.h"
@@ -20,6 +21,13 @@ nb::dict tables_of(nb::pointer_and_handle<Result> result) {
     nb::dict columns;
     for (ResultColumn& column : table.columns) {
       auto* numbers = std::get_if<std::vector<double>>(&column.cells);
+      if (column.style == ResultColumn::Style::verdict) {
+        nb::list verdicts;
+        for (const double verdict : *numbers)
+          verdicts.append(std::isnan(verdict) ? nb::none() : nb::cast(verdict != 0));
+        columns[nb::cast(column.key)] = verdicts;
+        continue;
+      }
       columns[nb::cast(column.key)] = numbers != nullptr
                                           ? nb::ndarray<nb::numpy, double, nb::ndim<1>>(
                                                 numbers->data(), {numbers->size()}, result.h)

@@ -92,6 +92,19 @@ SEXP call_ask(SEXP handle, SEXP question, SEXP columns, SEXP given, SEXP threads
   });
 }
 
+SEXP call_suggest(SEXP arguments, SEXP coding, SEXP columns, SEXP threads, SEXP given) {
+  return guarded([&]() -> SEXP {
+    const Spec spec = spec_from(arguments, coding);
+    const Table table = table_of(columns);
+    const Arguments options = arguments_from(given);
+    return to_r(watched(threads,
+                        [&](const Control& control) {
+                          return ask_for_family(spec, table, options, control);
+                        }),
+                true);
+  });
+}
+
 /// With columns, the models are refitted on the rows that all can use.
 SEXP call_compare(SEXP handles, SEXP columns, SEXP threads) {
   return guarded([&]() -> SEXP {
@@ -164,6 +177,7 @@ extern "C" attribute_visible void R_init_linkfit(
   using namespace linkfit::r;
   static const R_CallMethodDef kEntries[] = {entry("fit", call_fit),
                                              entry("ask", call_ask),
+                                             entry("suggest", call_suggest),
                                              entry("compare", call_compare),
                                              entry("save", call_save),
                                              entry("load", call_load),

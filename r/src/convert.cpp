@@ -138,8 +138,12 @@ cpp11::writable::list to_r(const Result& result, bool printed) {
                                                    : std::get<double>(named.value)});
   };
   const auto table_to_r = [](const ResultTable& table) {
-    return keyed(table.columns, [](const ResultColumn& column) {
-      return std::visit([](const auto& cells) { return cells_to_r(cells); }, column.cells);
+    return keyed(table.columns, [](const ResultColumn& column) -> cpp11::sexp {
+      cpp11::sexp all =
+          std::visit([](const auto& cells) { return cells_to_r(cells); }, column.cells);
+      if (column.style == ResultColumn::Style::verdict)
+        all = cpp11::safe[Rf_coerceVector](all, LGLSXP);
+      return all;
     });
   };
   cpp11::writable::list texts;

@@ -69,6 +69,17 @@ void check_comparable(const ModelState& one, const ModelState& other) {
         "Compare families of one kind, and judge between kinds by their residuals.",
         one.family->traits().name, other.family->traits().name);
   }
+  const auto takes_precisions = [](const ModelState& model) {
+    const std::string& name = model.family->traits().name;
+    return model.spec.hurdle.empty() && (name == "gaussian" || name == "gamma" ||
+                                         name == "inverse-gaussian" || name == "tweedie");
+  };
+  if (!one.spec.weights.empty() && takes_precisions(one) != takes_precisions(other)) {
+    refuse(
+        "The {} and {} models can't be compared with --weights: one takes a weight as a precision, "
+        "and the other as a number of copies. If they are copies, use --freq.",
+        one.family->traits().name, other.family->traits().name);
+  }
   const auto columns = [](const ModelState& model) {
     return model.design.layout().predictors[0].column_names;
   };
@@ -114,7 +125,7 @@ void test(const ModelState& special, Nesting nesting, Entrant& entrant) {
 std::string options_of(const ModelState& model) {
   const Spec& spec = model.spec;
   std::string text;
-  for (const auto& [label, value] :
+  for (const auto& [label, value, verbatim] :
        {Line{"zero-inflated", spec.zero_inflated}, Line{"hurdle", spec.hurdle},
         Line{"dispersion", spec.dispersion}, Line{"offset", spec.offset},
         Line{"exposure", spec.exposure}, Line{"power", spec.power ? brief(*spec.power) : ""}}) {

@@ -47,19 +47,16 @@ bool terms_nest(const ModelState& special, const ModelState& general, Role role)
   });
 }
 
-Point without_limit(const Study& study) {
-  Point point = study.maximum().point;
+Point finite_point(const Study& study) {
+  const Point& point = study.maximum().point;
   if (point.basis->limit.empty()) return point;
-  point = widened(study.shape(), point, study.maximum().identified);
-  auto basis = std::make_shared<Basis>(*point.basis);
-  basis->limit.clear();
-  return {std::move(basis), std::move(point.coefficients)};
+  return without_limit(widened(study.shape(), point, study.maximum().identified));
 }
 
 /// Whether least squares on the general model's columns reproduces the special one's first
 /// predictor, at coefficients that are in no special ratio.
 bool columns_nest(const Study& special, const Study& general) {
-  Point generic = without_limit(special);
+  Point generic = finite_point(special);
   Random random = random_stream(1, 0);
   for (double& coefficient : generic.coefficients) coefficient = 1 + uniform(random);
   std::vector<double> target(special.fitting().learnt.frames.kept().size());
@@ -76,7 +73,7 @@ bool columns_nest(const Study& special, const Study& general) {
       terms.information(0, 0)[i] = 1;
     }
   };
-  Request request{.basis = without_limit(general).basis};
+  Request request{.basis = finite_point(general).basis};
   request.coefficients = Vector::Zero(request.basis->size());
   Pass& pass = general.fitting().view.pass;
   const Sums first = pass.add_up(request, write_terms);

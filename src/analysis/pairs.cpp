@@ -97,11 +97,7 @@ void adjust(const Study& study, const std::string& method, double level, double 
           tukey_upper_tail(tested[i]->statistic(), method == "tukey" ? means : 2, df);
     }
   });
-  if (method != "holm") return;
-  std::ranges::stable_sort(tested, {}, &Pair::p_value);
-  double floor = 0;
-  double left = count;
-  for (Pair* pair : tested) floor = pair->p_value = std::clamp(left-- * pair->p_value, floor, 1.0);
+  if (method == "holm") adjust_by_holm(cells_of(tested, [](Pair* pair) { return &pair->p_value; }));
 }
 
 }  // namespace

@@ -63,7 +63,6 @@ void fill(const Study& study, std::uint64_t seed, const std::vector<std::size_t>
   const Maximum& maximum = study.maximum();
   const Basis& basis = *maximum.point.basis;
   const double dispersion = study.estimates().dispersion;
-  const ResponseLayout::Form form = study.shape().layout->response.form;
   write_scores(family, block);
   const Vector deviances = deviance_residuals(family, block);
   const Vector leverages = row_leverages(block, family, maximum.covariance);
@@ -97,11 +96,7 @@ void fill(const Study& study, std::uint64_t seed, const std::vector<std::size_t>
     put(kCook, pulls[i] / std::pow(block.freq(i) * rest, 2) / (dispersion * maximum.rank()));
 
     Random random = random_stream(seed, source_row);
-    const double weight =
-        form == ResponseLayout::Form::pair ? responses.second[i] : block.weight(i);
-    const bool censored = form == ResponseLayout::Form::survival && responses.second[i] == 0;
-    const double quantile = quantile_residual(family, {eta, weight, dispersion}, responses.y[i],
-                                              censored, uniform(random));
+    const double quantile = place_of(family, block, i, eta, dispersion).residual(uniform(random));
     // So far out, the deviance residual is the same quantile to first order.
     const double far =
         std::copysign(std::max(std::abs(deviance) / std::sqrt(dispersion), kFarTail), quantile);
@@ -115,13 +110,16 @@ Result residuals(const Spec& spec, const Source& data, const ResidualsOptions& o
                  const Control& control) {
   Spec own = by_likelihood(spec);
   own.ml = spec.ml;
-  const Study study = Study(own, design_spec(spec), data, control).as_glm();
+  return residuals_of(Study(own, design_spec(spec), data, control).as_glm(), options);
+}
+
+Result residuals_of(const Study& study, const ResidualsOptions& options) {
   Result result = study.result();
   result.values.push_back(seed_value(options.seed));
   std::vector<ResultColumn> own_columns;
   for (const auto& [key, label] : kNames) own_columns.push_back({key, label, {}});
   own_columns[kRow].style = ResultColumn::Style::data;
-  std::vector<ResultColumn> shown = kept_columns(data, options.keep, own_columns);
+  std::vector<ResultColumn> shown = kept_columns(study.data(), options.keep, own_columns);
 
   const std::vector<std::uint8_t> kept = study.fitting().learnt.frames.kept();
   std::vector<std::size_t> places(kept.size());

@@ -79,23 +79,25 @@ Vector deviance_residuals(const Family& family, const Block& block) {
   return residuals;
 }
 
-double quantile_residual(const Family& family, const Row& row, double y, bool censored,
-                         double share) {
+double Place::residual(double share) const {
+  return std::isnan(low) ? low : normal_quantile(low + (share * (high - low)));
+}
+
+Place place_of(const Family& family, const Block& block, std::size_t i, std::span<const double> eta,
+               double dispersion) {
+  using Form = ResponseLayout::Form;
+  if (!family.traits().has_likelihood || !(dispersion > 0)) return {};
+  const Form form = block.plan().shape.layout->response.form;
+  const Responses& responses = block.responses();
+  const double y = responses.y[i];
+  const Row row{eta, form == Form::pair ? responses.second[i] : block.weight(i), dispersion};
   const Support& support = family.traits().support;
-  if (!family.traits().has_likelihood || !(row.dispersion > 0)) return kUndefined;
-  double high = family.cdf(y, row);
-  double low = high;
-  if (censored) {
-    high = 1;
-  } else if (support.type != Support::Type::continuous) {
-    const double units = support.type == Support::Type::proportion ? row.weight : 1;
-    if (std::abs((y * units) - std::round(y * units)) > 1e-7 || units != std::round(units))
-      return kUndefined;
-    low = family.cdf(y - (1 / units), row);
-  } else if (y == support.lower) {
-    low = 0;
-  }
-  return normal_quantile(low + (share * (high - low)));
+  const double below = family.cdf(y, row);
+  if (form == Form::survival && responses.second[i] == 0) return {below, 1};
+  if (support.type == Support::Type::continuous) return {y == support.lower ? 0 : below, below};
+  const double units = support.type == Support::Type::proportion ? row.weight : 1;
+  if (std::abs((y * units) - std::round(y * units)) > 1e-7 || units != std::round(units)) return {};
+  return {family.cdf(y - (1 / units), row), below};
 }
 
 }  // namespace linkfit

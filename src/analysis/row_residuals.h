@@ -2,7 +2,8 @@
 
 // The residuals that take more than a mean and a variance.
 
-#include "model/state.h"
+#include "analysis/study.h"
+#include "linkfit/analysis.h"
 #include "pass/block.h"
 
 namespace linkfit {
@@ -12,10 +13,22 @@ namespace linkfit {
 /// the response is above the fit.
 Vector deviance_residuals(const Family& family, const Block& block);
 
-/// The normal quantile of the response's place in its fitted distribution. A count, an exact zero
-/// or a censored time has a range of places, and `share` of the way up that is taken. Under a true
-/// model these are standard normal in every family. NaN if the distribution has no such response.
-double quantile_residual(const Family& family, const Row& row, double y, bool censored,
-                         double share);
+/// What `residuals` gives.
+Result residuals_of(const Study& study, const ResidualsOptions& options);
+
+/// Where a response lies in its fitted distribution, from 0 to 1. A count, an exact zero or a
+/// censored time has a range of places. Both ends are NaN if the distribution has no such response.
+struct Place {
+  double low = kUndefined;
+  double high = kUndefined;
+
+  /// The normal quantile at `share` of the way up. With a uniform share, under a true model, these
+  /// are standard normal in every family.
+  [[nodiscard]] double residual(double share) const;
+};
+
+/// Of row `i` of a block that has its response, whose predictors are `eta`.
+Place place_of(const Family& family, const Block& block, std::size_t i, std::span<const double> eta,
+               double dispersion);
 
 }  // namespace linkfit

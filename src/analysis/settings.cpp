@@ -73,6 +73,7 @@ Inputs::Inputs(const Study& study) : study_(study), counts_(count_rows(study.dat
     input.categorical = by_levels || input.field.kind != Kind::number;
     if (by_levels) {
       input.variable = factor->name;
+      input.factor = factor->factor;
       input.labels = levels[factor->factor];
       if (input.field.kind == Kind::number) list_levels(*factor, input);
     } else if (input.categorical) {
@@ -100,14 +101,16 @@ void Inputs::summarise(Input& input) const {
              counts_.begin()];
   double sum = 0;
   double squares = 0;
-  input.positive = input.binary = true;
+  input.binary = true;
   for (std::size_t row = 0; row < values.size(); ++row) {
     if (counts_[row] == 0 || std::isnan(values[row])) continue;
     sum += counts_[row] * (values[row] - origin);
     squares += counts_[row] * (values[row] - origin) * (values[row] - origin);
-    input.positive &= values[row] > 0;
+    input.least = std::min(input.least, values[row]);
+    input.most = std::max(input.most, values[row]);
     input.binary &= values[row] == 0 || values[row] == 1;
   }
+  input.positive = input.least > 0;
   input.numbers = {origin + (sum / nobs)};
   input.labels = {brief(input.numbers[0])};
   input.spread = std::sqrt(std::max(squares - (sum * sum / nobs), 0.0) / nobs);
@@ -146,8 +149,7 @@ void Inputs::list_values(Input& input) const {
   input.labels.assign(distinct.begin(), distinct.end());
 }
 
-std::size_t Inputs::vary(const std::string& name, std::string_view option) {
-  constexpr std::size_t kFewValues = 12;
+std::size_t Inputs::find(const std::string& name, std::string_view option) const {
   const auto found = std::ranges::find_if(inputs_, [&](const Input& input) {
     return input.in_terms && (input.field.name == name || input.variable == name);
   });
@@ -159,8 +161,50 @@ std::size_t Inputs::vary(const std::string& name, std::string_view option) {
     refuse("{} takes a column that the formula's terms use, and '{}' is none. {}", option, name,
            names.empty() ? "Put it after the ~." : suggest(name, names));
   }
-  Input& input = *found;
-  if (input.categorical) return found - inputs_.begin();
+  return found - inputs_.begin();
+}
+
+void Inputs::sweep(std::size_t index, std::size_t count) {
+  Input& input = inputs_[index];
+  input.numbers.resize(count);
+  for (std::size_t i = 0; i < count; ++i)
+    input.numbers[i] =
+        std::lerp(input.least, input.most, static_cast<double>(i) / static_cast<double>(count - 1));
+  input.labels = cells_of(input.numbers, [](double value) { return brief(value); });
+}
+
+std::vector<double> Inputs::positions(std::size_t index, bool as_settings) const {
+  const Input& input = inputs_[index];
+  std::vector<double> found(counts_.size(), kUndefined);
+  if (input.factor >= 0) {
+    study_.fitting().view.pass.each_block({}, [&](Block& block) {
+      std::array<std::int32_t, 2 * kBlockRows> levels;
+      block.read_cells({input.factor}, levels.data());
+      for (std::size_t i = 0; i < block.rows(); ++i) found[block.source_row(i)] = levels[i];
+    });
+    return found;
+  }
+  const ResultColumn values = values_of(input);
+  for (std::size_t row = 0; row < found.size(); ++row) {
+    if (counts_[row] == 0) continue;
+    if (const auto* texts = std::get_if<1>(&values.cells)) {
+      found[row] = static_cast<double>(std::ranges::lower_bound(input.labels, (*texts)[row]) -
+                                       input.labels.begin());
+      continue;
+    }
+    const double value = std::get<0>(values.cells)[row];
+    const auto nearest = std::ranges::min_element(
+        input.numbers, {}, [&](double setting) { return std::abs(setting - value); });
+    found[row] = as_settings ? static_cast<double>(nearest - input.numbers.begin()) : value;
+  }
+  return found;
+}
+
+std::size_t Inputs::vary(const std::string& name, std::string_view option) {
+  constexpr std::size_t kFewValues = 12;
+  const std::size_t index = find(name, option);
+  Input& input = inputs_[index];
+  if (input.categorical) return index;
 
   const std::vector<double> values = std::get<0>(values_of(input).cells);
   std::vector<std::pair<double, double>> sorted;
@@ -184,7 +228,7 @@ std::size_t Inputs::vary(const std::string& name, std::string_view option) {
   input.numbers.assign(chosen.begin(), chosen.end());
   input.labels =
       cells_of(input.numbers, [](double value) { return fmt::format("{:.10g}", value); });
-  return found - inputs_.begin();
+  return index;
 }
 
 }  // namespace linkfit

@@ -32,6 +32,7 @@ class Study {
   /// Its covariance is the likelihood's own, whatever errors the model reports.
   [[nodiscard]] Maximum& maximum() const { return fitting_->maximum; }
   [[nodiscard]] const ModelState& model() const { return *model_; }
+  [[nodiscard]] Model as_model() const { return Model(model_); }
   [[nodiscard]] const Estimates& estimates() const { return model_->estimates; }
 
   /// A result that so far only describes the model and repeats its notes.

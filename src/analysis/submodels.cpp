@@ -74,10 +74,7 @@ Maximum Submodels::fit(const Problem& problem, const std::vector<bool>& in_use) 
   for (int position = 0, next = 0; position < whole_.basis->size(); ++position) {
     if (in_use[whole_.basis->columns[position]]) kept[next++] = position;
   }
-  const Eigen::ArrayXi leading = kept.head(basis->diagonal);
-  const Eigen::ArrayXi rest = kept.tail(kept.size() - basis->diagonal) - whole_.basis->diagonal;
-  const BlockMatrix own{information_.diagonal(leading), information_.cross(rest, leading),
-                        information_.dense(rest, rest)};
+  const BlockMatrix own = information_.part(kept);
   Vector move = -whole_.coefficients;
   move(kept).setZero();
   move(kept) = Factor(own, {.least_ratio = 1e-10}).solve(-information_.times(move)(kept));

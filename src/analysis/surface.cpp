@@ -1,3 +1,5 @@
+#include "analysis/surface.h"
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -5,7 +7,6 @@
 #include "analysis/profile.h"
 #include "analysis/submodels.h"
 #include "base/errors.h"
-#include "linkfit/analysis.h"
 #include "model/parameters.h"
 #include "model/summary.h"
 
@@ -14,17 +15,10 @@ namespace {
 
 constexpr double kMostPoints = 1e6;
 
-struct Axis {
-  std::string term;
-  int column;
-  double estimate;
-  std::vector<double> values{};
-};
-
 /// Every coefficient that could be an axis.
-std::vector<Axis> coefficients_of(const Study& study) {
+std::vector<Surface::Axis> coefficients_of(const Study& study) {
   const Readout readout(study.shape(), *study.maximum().point.basis);
-  std::vector<Axis> axes;
+  std::vector<Surface::Axis> axes;
   for (const Parameter& parameter : parameters_of(study.shape(), study.family())) {
     if (parameter.role == Predictor::Role::constant || parameter.role == Predictor::Role::threshold)
       continue;
@@ -51,9 +45,65 @@ std::vector<double> values_of(const GridAxis& grid) {
   return values;
 }
 
-/// Four errors each way in 20 to 50 round steps. An infinite estimate gets the range over which its
-/// likelihood levels off.
-GridAxis default_grid(const Study& study, const Axis& axis) {
+Surface::Axis axis_named(const Study& study, const std::string& term) {
+  const std::vector<Surface::Axis> all = coefficients_of(study);
+  const auto found = std::ranges::find(all, term, &Surface::Axis::term);
+  if (found == all.end())
+    refuse("The model has no coefficient '{}' to vary. {}", term,
+           suggest(term, cells_of(all, &Surface::Axis::term)));
+  return *found;
+}
+
+std::vector<Surface::Axis> axes_of(const Study& study, const std::vector<GridAxis>& grids) {
+  std::vector<Surface::Axis> axes;
+  double points = 1;
+  for (const GridAxis& grid : grids) {
+    if (std::ranges::count(axes, grid.term, &Surface::Axis::term) > 0)
+      refuse("'{}' has two grids. Give it one.", grid.term);
+    if (!(grid.step > 0 && grid.from <= grid.to && std::isfinite(grid.to - grid.from + grid.step)))
+      refuse("The grid of '{}' goes from {} to {} in steps of {}. Go upwards, in steps above 0.",
+             grid.term, grid.from, grid.to, grid.step);
+    points *= count_of(grid);
+    if (points > kMostPoints)
+      refuse("The grid has over {:.0f} points. Use longer steps, or fewer coefficients.",
+             kMostPoints);
+    axes.push_back(axis_named(study, grid.term));
+    axes.back().values = values_of(grid);
+  }
+  return axes;
+}
+
+/// The first axis varies fastest.
+SparseVector point_at(const std::vector<Surface::Axis>& axes, std::size_t index) {
+  SparseVector held;
+  for (const Surface::Axis& axis : axes) {
+    held.push_back({axis.column, axis.values[index % axis.values.size()]});
+    index /= axis.values.size();
+  }
+  return held;
+}
+
+std::vector<double> heights_over(const Study& study, const std::vector<Surface::Axis>& axes,
+                                 const LogLikelihood& log_likelihood) {
+  constexpr std::size_t kInTask = 32;  // each point is the start for the next
+  std::size_t count = 1;
+  for (const Surface::Axis& axis : axes) count *= axis.values.size();
+  std::vector<double> heights(count);
+  study.refit_each(
+      "Mapping the likelihood", (count + kInTask - 1) / kInTask,
+      [&](std::size_t task, const Problem& problem) {
+        Point start;
+        for (std::size_t i = task * kInTask; i < std::min((task + 1) * kInTask, count); ++i)
+          heights[i] =
+              log_likelihood.of(problem, profile_value(study, problem, point_at(axes, i), start));
+      });
+  return heights;
+}
+
+}  // namespace
+
+GridAxis default_grid(const Study& study, const std::string& term) {
+  const Surface::Axis axis = axis_named(study, term);
   const Basis& basis = *study.maximum().point.basis;
   double centre = axis.estimate;
   double half = 4 * std::sqrt(study.estimates().dispersion *
@@ -70,65 +120,29 @@ GridAxis default_grid(const Study& study, const Axis& axis) {
           step * std::ceil((centre + half) / step), step};
 }
 
-std::vector<Axis> axes_of(const Study& study, std::vector<GridAxis> grids) {
-  const std::vector<Axis> all = coefficients_of(study);
+std::vector<std::string> default_terms(const Study& study, std::size_t most) {
+  const std::vector<Surface::Axis> all = coefficients_of(study);
   if (all.empty())
     refuse("The model has no coefficients to lay a grid over. Put a predictor after the ~.");
-  if (grids.empty()) {
-    const std::size_t first = all.size() > 2 && study.shape().in_constant(all[0].column) ? 1 : 0;
-    for (std::size_t j = first; j < std::min(first + 2, all.size()); ++j)
-      grids.push_back(default_grid(study, all[j]));
-  }
-  std::vector<Axis> axes;
-  double points = 1;
-  for (const GridAxis& grid : grids) {
-    const auto found = std::ranges::find(all, grid.term, &Axis::term);
-    if (found == all.end())
-      refuse("The model has no coefficient '{}' to vary. {}", grid.term,
-             suggest(grid.term, cells_of(all, &Axis::term)));
-    if (std::ranges::count(axes, grid.term, &Axis::term) > 0)
-      refuse("'{}' has two grids. Give it one.", grid.term);
-    if (!(grid.step > 0 && grid.from <= grid.to && std::isfinite(grid.to - grid.from + grid.step)))
-      refuse("The grid of '{}' goes from {} to {} in steps of {}. Go upwards, in steps above 0.",
-             grid.term, grid.from, grid.to, grid.step);
-    points *= count_of(grid);
-    if (points > kMostPoints)
-      refuse("The grid has over {:.0f} points. Use longer steps, or fewer coefficients.",
-             kMostPoints);
-    axes.push_back(*found);
-    axes.back().values = values_of(grid);
-  }
-  return axes;
+  std::vector<std::string> terms = cells_of(all, &Surface::Axis::term);
+  if (all.size() > most && study.shape().in_constant(all[0].column)) terms.erase(terms.begin());
+  terms.resize(std::min(terms.size(), most));
+  return terms;
 }
 
-/// The first axis varies fastest.
-SparseVector point_at(const std::vector<Axis>& axes, std::size_t index) {
-  SparseVector held;
-  for (const Axis& axis : axes) {
-    held.push_back({axis.column, axis.values[index % axis.values.size()]});
-    index /= axis.values.size();
-  }
-  return held;
+Surface surface_of(const Study& study, const std::vector<GridAxis>& grids) {
+  const LogLikelihood log_likelihood(study);
+  Surface surface{
+      axes_of(study, grids), {}, log_likelihood.of(study.problem(), study.maximum().sums.value)};
+  surface.heights = heights_over(study, surface.axes, log_likelihood);
+  if (std::ranges::none_of(surface.heights, [](double height) {
+        return height > -std::numeric_limits<double>::infinity();
+      }))
+    refuse(
+        "No point of the grid gives every row a valid mean. Leave out --grid, for one round the "
+        "estimates.");
+  return surface;
 }
-
-std::vector<double> heights_over(const Study& study, const std::vector<Axis>& axes,
-                                 const LogLikelihood& log_likelihood) {
-  constexpr std::size_t kInTask = 32;  // each point is the start for the next
-  std::size_t count = 1;
-  for (const Axis& axis : axes) count *= axis.values.size();
-  std::vector<double> heights(count);
-  study.refit_each(
-      "Mapping the likelihood", (count + kInTask - 1) / kInTask,
-      [&](std::size_t task, const Problem& problem) {
-        Point start;
-        for (std::size_t i = task * kInTask; i < std::min((task + 1) * kInTask, count); ++i)
-          heights[i] =
-              log_likelihood.of(problem, profile_value(study, problem, point_at(axes, i), start));
-      });
-  return heights;
-}
-
-}  // namespace
 
 GridAxis GridAxis::parse(const std::string& text) {
   const std::size_t equals = text.rfind('=');
@@ -152,18 +166,19 @@ Result surface(const Spec& spec, const Source& data, const SurfaceOptions& optio
   const Study study(by_likelihood(spec), design_spec(spec), data, control);
   require_likelihood(study.family(), "surface",
                      "Use the family without quasi, whose surface has the same shape");
-  const std::vector<Axis> axes = axes_of(study, options.grid);
-  const LogLikelihood log_likelihood(study);
-  std::vector<double> heights = heights_over(study, axes, log_likelihood);
+  std::vector<GridAxis> grids = options.grid;
+  if (grids.empty()) {
+    for (const std::string& term : default_terms(study, 2))
+      grids.push_back(default_grid(study, term));
+  }
+  Surface found = surface_of(study, grids);
+  const std::vector<Surface::Axis>& axes = found.axes;
+  std::vector<double>& heights = found.heights;
   const auto highest = std::ranges::max_element(heights, {}, [](double height) {
     return std::isnan(height) ? -std::numeric_limits<double>::infinity() : height;
   });
-  if (!(*highest > -std::numeric_limits<double>::infinity()))
-    refuse(
-        "No point of the grid gives every row a valid mean. Leave out --grid, for one round the "
-        "estimates.");
   const SparseVector best = point_at(axes, highest - heights.begin());
-  const double exact = log_likelihood.of(study.problem(), study.maximum().sums.value);
+  const double exact = found.greatest;
 
   Result result = study.result();
   result.values.insert(result.values.end(), {{"best.log_lik", *highest}, {"log_lik", exact}});
@@ -174,13 +189,14 @@ Result surface(const Spec& spec, const Source& data, const SurfaceOptions& optio
   result.tables.push_back(
       {"best.coefficients",
        "",
-       {{"term", "Term", cells_of(axes, &Axis::term)},
-        {"from", "From", cells_of(axes, [](const Axis& axis) { return axis.values.front(); }),
+       {{"term", "Term", cells_of(axes, &Surface::Axis::term)},
+        {"from", "From",
+         cells_of(axes, [](const Surface::Axis& axis) { return axis.values.front(); }),
          ResultColumn::Style::data},
-        {"to", "To", cells_of(axes, [](const Axis& axis) { return axis.values.back(); }),
+        {"to", "To", cells_of(axes, [](const Surface::Axis& axis) { return axis.values.back(); }),
          ResultColumn::Style::data},
         {"estimate", "Best on the grid", cells_of(best, &Entry::value), ResultColumn::Style::data},
-        {"exact", "Exact", cells_of(axes, &Axis::estimate)}}});
+        {"exact", "Exact", cells_of(axes, &Surface::Axis::estimate)}}});
   result.footing = {
       {spec.firth ? "Penalised log-likelihood" : "Log-likelihood",
        fmt::format("{} on the grid, and {} at the maximum", brief(*highest, 7), brief(exact, 7))},
@@ -193,7 +209,7 @@ Result surface(const Spec& spec, const Source& data, const SurfaceOptions& optio
                                gaps)});
   }
   ResultTable points{"points", "", {}, true};
-  for (const Axis& axis : axes) {
+  for (const Surface::Axis& axis : axes) {
     points.columns.push_back({axis.term == "log_lik" ? "data_log_lik" : axis.term, axis.term,
                               std::vector<double>(heights.size())});
     if (axis.estimate < axis.values.front() || axis.estimate > axis.values.back())

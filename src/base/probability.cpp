@@ -77,4 +77,11 @@ double beta_upper_tail(double x, double a, double b) {
 
 double log_gamma(double x) { return std::isnan(x) ? x : math::lgamma(x, kQuiet); }
 
+void adjust_by_holm(std::vector<double*> p_values) {
+  std::ranges::stable_sort(p_values, {}, [](const double* p_value) { return *p_value; });
+  double floor = 0;
+  auto left = static_cast<double>(p_values.size());
+  for (double* p_value : p_values) floor = *p_value = std::clamp(left-- * *p_value, floor, 1.0);
+}
+
 }  // namespace linkfit

@@ -2,6 +2,8 @@
 
 // Distribution functions, one value at a time. NaN in gives NaN out.
 
+#include <vector>
+
 namespace linkfit {
 
 double normal_cdf(double z);
@@ -22,5 +24,8 @@ double beta_cdf(double x, double a, double b);
 double beta_upper_tail(double x, double a, double b);
 
 double log_gamma(double x);
+
+/// Adjusts p-values, none of them NaN, for their number by Holm's method.
+void adjust_by_holm(std::vector<double*> p_values);
 
 }  // namespace linkfit

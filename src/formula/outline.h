@@ -28,6 +28,18 @@ struct Outline {
     }
   };
 
+  /// Two variables read a column in common, as `x` and `I(x^2)` do.
+  [[nodiscard]] bool share_inputs(int a, int b) const {
+    const std::vector<std::string>& own = variables[a].inputs;
+    return std::ranges::find_first_of(own, variables[b].inputs) != own.end();
+  }
+  [[nodiscard]] bool has_sibling(int variable) const {
+    for (int other = 0; other < std::ssize(variables); ++other) {
+      if (other != variable && share_inputs(variable, other)) return true;
+    }
+    return false;
+  }
+
   std::vector<Variable> variables;       ///< those in terms, in the order of their first use
   std::vector<std::vector<Term>> terms;  ///< of each formula
   std::vector<std::string> offsets;      ///< what is added to any predictor, by name

@@ -167,12 +167,12 @@ std::vector<Line> heading_of(const ModelState& model) {
     lines.push_back(
         {"Success", fmt::format("{} is {}", model.design.layout().response.name, model.success)});
   }
-  for (const auto& [label, text] :
+  for (const Line& line :
        {Line{"Zero-inflated", spec.zero_inflated}, Line{"Hurdle", spec.hurdle},
         Line{"Dispersion", spec.dispersion}, Line{"Method", method(model)},
         Line{"Weights", spec.weights}, Line{"Frequencies", spec.freq}, Line{"Offset", spec.offset},
         Line{"Exposure", spec.exposure}, Line{"Where", spec.where}}) {
-    if (!text.empty()) lines.push_back({label, text});
+    if (!line.text.empty()) lines.push_back(line);
   }
   if (!spec.cluster.empty()) {
     lines.push_back({"Std. errors", fmt::format("robust, for {} clusters of {}",

@@ -7,7 +7,10 @@
 
 #include "base/errors.h"
 #include "formula/design.h"
+#include "linkfit/advice.h"
 #include "linkfit/analysis.h"
+#include "linkfit/figure.h"
+#include "linkfit/report.h"
 #include "model/spec_members.h"
 #include "named/conform.h"
 
@@ -110,6 +113,14 @@ void list(Filler& fill, EffectsOptions& o) {
   fill("means", o.means)("within", o.within)("pairs", o.pairs)("contrast", o.contrast);
   fill("adjust", o.adjust)("slopes", o.slopes)("level", o.level);
 }
+void list(Filler& fill, Voice& o) { fill("language", o.language)("data_name", o.data); }
+void list(Filler& fill, CheckOptions& o) { list(fill("group", o.group)("seed", o.seed), o.voice); }
+void list(Filler& fill, ExplainOptions& o) { fill("level", o.level); }
+void list(Filler& fill, ReportOptions& o) { list(fill("level", o.level)("call", o.call), o.check); }
+void list(Filler& fill, PlotOptions& o) {
+  fill("kind", o.kind)("x", o.x)("group", o.group)("terms", o.terms)("grid", o.grid);
+  fill("level", o.level)("seed", o.seed);
+}
 
 /// Becomes the options that a function takes.
 struct AnyOptions {
@@ -148,6 +159,10 @@ Result answer(std::string_view question, const Model& model, const Source& data,
   if (question == "select") return select(spec, data, options, control);
   if (question == "surface") return surface(spec, data, options, control);
   if (question == "effects") return effects(spec, data, options, control);
+  if (question == "check") return check(spec, data, options, control);
+  if (question == "explain") return explain(spec, data, options, control);
+  if (question == "plot") return tabulate(plot(spec, data, options, control));
+  if (question == "report") return {.values = {{"html", report(spec, data, options, control)}}};
   Filler(question, arguments).finish();
   if (question == "covariance") return model.covariance();
   if (question == "fitted") return model.fitted(data, control);
@@ -187,6 +202,12 @@ Result ask(std::string_view question, const Model& model, const Source& data,
   return with_keywords(answer(question, model, data, arguments, control));
 }
 
+Result ask_for_family(const Spec& spec, const Source& data, const Arguments& arguments,
+                      const Control& control) {
+  const CheckOptions options = AnyOptions{"suggest", arguments};
+  return with_keywords(suggest(spec, data, options, control));
+}
+
 Result with_keywords(Result result) {
   for (Note& note : result.notes) note.message = with_keywords(std::move(note.message));
   return result;
@@ -202,7 +223,8 @@ std::string with_keywords(std::string message) {
     if (name.empty() || (at > 0 && message[at - 1] != ' ')) continue;
     const std::size_t length = name.size() + 2;
     std::ranges::replace(name, '-', '_');
-    message.replace(at, length, fmt::format("`{}`", name == "quantile" ? "quantiles" : name));
+    message.replace(at, length,
+                    fmt::format("`{}{}`", name, name == "quantile" || name == "term" ? "s" : ""));
   }
   return message;
 }

@@ -52,6 +52,13 @@ struct BlockMatrix {
     lower.bottomRightCorner(dense.rows(), dense.rows()) = dense;
     return lower.selfadjointView<Eigen::Lower>();
   }
+  /// The rows and columns at these rising positions.
+  [[nodiscard]] BlockMatrix part(const Eigen::ArrayXi& positions) const {
+    const auto size = static_cast<int>(diagonal.size());
+    const Eigen::ArrayXi leading = positions.head((positions < size).count());
+    const Eigen::ArrayXi rest = positions.tail(positions.size() - leading.size()) - size;
+    return {diagonal(leading), cross(rest, leading), dense(rest, rest)};
+  }
   [[nodiscard]] Vector times(const Vector& v) const {
     const auto head = v.head(diagonal.size());
     const auto tail = v.tail(dense.rows());

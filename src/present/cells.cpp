@@ -97,6 +97,7 @@ std::string Cells::operator[](std::size_t row) const {
   if (const auto* texts = std::get_if<1>(&column_->cells)) return printable((*texts)[row]);
   if (const auto* lists = std::get_if<2>(&column_->cells)) return printable(sum_of((*lists)[row]));
   const double value = (*numbers_)[row];
+  if (!numeric()) return std::isnan(value) ? "-" : std::array{"FAILS", "ok"}[value != 0 ? 1 : 0];
   if (std::isnan(value)) return "NA";
   if (std::isinf(value)) return value > 0 ? "Inf" : "-Inf";
   switch (column_->style) {
@@ -106,14 +107,33 @@ std::string Cells::operator[](std::size_t row) const {
       return statistic(value);
     case ResultColumn::Style::p_value:
       return p_value(value);
-    case ResultColumn::Style::data:
-      break;
+    default:
+      return fmt::to_string(value);
   }
-  return fmt::to_string(value);
 }
 
 std::vector<Cells> cells_of(const ResultTable& table) {
-  return {table.columns.begin(), table.columns.end()};
+  std::vector<Cells> shown;
+  for (const ResultColumn& column : table.columns) {
+    if (column.style != ResultColumn::Style::prose && column.style != ResultColumn::Style::hidden)
+      shown.emplace_back(column);
+  }
+  return shown;
+}
+
+std::vector<Line> prose_of(const ResultTable& table) {
+  const auto prose =
+      std::ranges::find(table.columns, ResultColumn::Style::prose, &ResultColumn::style);
+  std::vector<Line> lines;
+  if (prose == table.columns.end()) return lines;
+  const Cells names(table.columns[0]);
+  std::size_t row = 0;
+  for (const std::string& text : std::get<1>(prose->cells)) {
+    const std::size_t end = text.find('\n');
+    lines.push_back({names[row++], text.substr(0, end)});
+    if (end != std::string::npos) lines.push_back({"", text.substr(end + 1), true});
+  }
+  return lines;
 }
 
 }  // namespace linkfit::present

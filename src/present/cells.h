@@ -26,7 +26,9 @@ class Cells {
  public:
   explicit Cells(const ResultColumn& column);
 
-  [[nodiscard]] bool numeric() const { return numbers_ != nullptr; }
+  [[nodiscard]] bool numeric() const {
+    return numbers_ != nullptr && column_->style != ResultColumn::Style::verdict;
+  }
   [[nodiscard]] std::string label() const;
   /// A number is like `-0.25`, `1.5e-08`, `<1e-300`, `Inf` or `NA`.
   [[nodiscard]] std::string operator[](std::size_t row) const;
@@ -37,6 +39,10 @@ class Cells {
   int decimals_ = 0;  ///< shared by a column of estimates
 };
 
+/// Of the columns that people see in the table.
 std::vector<Cells> cells_of(const ResultTable& table);
+
+/// What its prose says, row by row.
+std::vector<Line> prose_of(const ResultTable& table);
 
 }  // namespace linkfit::present

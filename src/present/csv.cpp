@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -42,6 +44,18 @@ void put(Output& out, double value) {
     out << (value > 0 ? "Inf" : "-Inf");
   } else {
     out.number(value);
+  }
+}
+
+void put(Output& out, const ResultColumn& column, std::size_t row) {
+  using Style = ResultColumn::Style;
+  const auto* lists = std::get_if<2>(&column.cells);
+  if (column.style == Style::verdict && !std::isnan(std::get<0>(column.cells)[row])) {
+    out << (std::get<0>(column.cells)[row] != 0 ? "TRUE" : "FALSE");
+  } else if (column.style == Style::hidden && lists != nullptr) {
+    put(out, fmt::to_string(fmt::join((*lists)[row], " ")));
+  } else {
+    std::visit([&](const auto& cells) { put(out, cells[row]); }, column.cells);
   }
 }
 
@@ -94,9 +108,7 @@ void write_csv(Output& out, const Result& result) {
     const std::size_t rows = row_count(tables[t]);
     for (std::size_t row = 0; row < rows; ++row) {
       put_line(tables[t].key, [&](std::size_t j) {
-        if (const ResultColumn* column = sheet.columns[t][j]) {
-          std::visit([&](const auto& cells) { put(out, cells[row]); }, column->cells);
-        }
+        if (const ResultColumn* column = sheet.columns[t][j]) put(out, *column, row);
       });
     }
   }

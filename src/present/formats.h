@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "linkfit/result.h"
+#include "present/cells.h"
 #include "present/output.h"
 
 namespace linkfit::present {
@@ -24,5 +25,25 @@ inline std::size_t row_count(const ResultColumn& column) {
 inline std::size_t row_count(const ResultTable& table) {
   return table.columns.empty() ? 0 : row_count(table.columns.front());
 }
+
+/// The order of the forms for people, up to the notes.
+template <class PutLines, class PutTable>
+void put_body(Output& out, const Result& result, PutLines put_lines, PutTable put_table) {
+  put_lines(out, result.heading);
+  for (const ResultTable& table : result.tables) {
+    if (table.columns.empty() || table.bulk) continue;
+    std::vector<Line> prose = prose_of(table);
+    if (prose.empty() || cells_of(table).size() > 1) {
+      put_table(out, table);
+    } else if (!table.title.empty()) {
+      prose.insert(prose.begin(), {"", table.title + ':'});
+    }
+    put_lines(out, prose);
+  }
+  put_lines(out, result.footing);
+}
+
+/// The text with the characters that HTML would read as markup spelt out.
+std::string html_escaped(std::string_view text);
 
 }  // namespace linkfit::present

@@ -4,9 +4,8 @@
 #include "present/formats.h"
 
 namespace linkfit::present {
-namespace {
 
-std::string escaped(std::string_view text) {
+std::string html_escaped(std::string_view text) {
   constexpr std::string_view kMarkup = "&<>\"'";
   std::string safe;
   for (const char letter : printable(text)) {
@@ -19,28 +18,30 @@ std::string escaped(std::string_view text) {
   return safe;
 }
 
+namespace {
+
 void put_lines(Output& out, const std::vector<Line>& lines) {
   for (const Line& line : lines) {
     out << (&line == lines.data() ? "<p>" : "<br>\n");
-    if (!line.label.empty()) out << "<b>" << escaped(line.label) << ":</b> ";
-    out << escaped(line.text);
+    if (!line.label.empty()) out << "<b>" << html_escaped(line.label) << ":</b> ";
+    out << (line.verbatim ? "<code>" : "") << html_escaped(line.text)
+        << (line.verbatim ? "</code>" : "");
   }
   if (!lines.empty()) out << "</p>\n";
 }
 
 void put_table(Output& out, const ResultTable& table) {
-  if (table.columns.empty() || table.bulk) return;
   const std::vector<Cells> columns = cells_of(table);
   const auto put_row = [&](std::string_view tag, const auto& cell_of) {
     out << "<tr>";
     for (const Cells& cells : columns) {
       out << '<' << tag << " style=\"text-align:" << (cells.numeric() ? "right" : "left") << "\">"
-          << escaped(cell_of(cells)) << "</" << tag << '>';
+          << html_escaped(cell_of(cells)) << "</" << tag << '>';
     }
     out << "</tr>\n";
   };
   out << "<table>\n";
-  if (!table.title.empty()) out << "<caption>" << escaped(table.title) << "</caption>\n";
+  if (!table.title.empty()) out << "<caption>" << html_escaped(table.title) << "</caption>\n";
   out << "<thead>\n";
   put_row("th", [](const Cells& cells) { return cells.label(); });
   out << "</thead>\n<tbody>\n";
@@ -54,9 +55,7 @@ void put_table(Output& out, const ResultTable& table) {
 void write_html(Output& out, const Result& result) {
   // The second and third classes keep notebooks from reading dollar signs as mathematics.
   out << "<div class=\"linkfit tex2jax_ignore mathjax_ignore\">\n";
-  put_lines(out, result.heading);
-  for (const ResultTable& table : result.tables) put_table(out, table);
-  put_lines(out, result.footing);
+  put_body(out, result, put_lines, put_table);
   for (const Note& note : result.notes) put_lines(out, {{"Note", note.message}});
   out << "</div>\n";
 }

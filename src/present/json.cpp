@@ -56,7 +56,13 @@ void put_table(Output& out, const std::string& key, const ResultTable& table) {
   put_objects(out, key, row_count(table), [&](std::size_t row) {
     for (std::size_t j = 0; j < leads.size(); ++j) {
       out << leads[j];
-      std::visit([&](const auto& cells) { put(out, cells[row]); }, table.columns[j].cells);
+      const ResultColumn& column = table.columns[j];
+      if (column.style == ResultColumn::Style::verdict &&
+          !std::isnan(std::get<0>(column.cells)[row])) {
+        out << (std::get<0>(column.cells)[row] != 0 ? "true" : "false");
+      } else {
+        std::visit([&](const auto& cells) { put(out, cells[row]); }, column.cells);
+      }
     }
   });
 }

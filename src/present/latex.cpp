@@ -59,12 +59,12 @@ void put_lines(Output& out, const std::vector<Line>& lines) {
   for (const Line& line : lines) {
     out << "\\noindent ";
     if (!line.label.empty()) out << "\\textbf{" << escaped(line.label) << ":} ";
-    out << escaped(line.text) << "\\par\n";
+    out << (line.verbatim ? "\\texttt{" + escaped(line.text) + '}' : escaped(line.text))
+        << "\\par\n";
   }
 }
 
 void put_table(Output& out, const ResultTable& table) {
-  if (table.columns.empty() || table.bulk) return;
   const std::vector<Cells> columns = cells_of(table);
   const auto put_row = [&](const auto& cell_of) {
     for (const Cells& cells : columns) {
@@ -90,9 +90,7 @@ void put_table(Output& out, const ResultTable& table) {
 }  // namespace
 
 void write_latex(Output& out, const Result& result) {
-  put_lines(out, result.heading);
-  for (const ResultTable& table : result.tables) put_table(out, table);
-  put_lines(out, result.footing);
+  put_body(out, result, put_lines, put_table);
   for (const Note& note : result.notes) put_lines(out, {{"Note", note.message}});
 }
 

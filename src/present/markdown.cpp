@@ -32,7 +32,9 @@ std::string escaped_block(std::string_view text) {
 void put_lines(Output& out, const std::vector<Line>& lines) {
   if (!lines.empty()) out.paragraph();
   for (const Line& line : lines) {
-    if (line.label.empty()) {
+    if (line.verbatim) {  // code within the item above
+      out << "\n      " << printable(line.text) << "\n\n";
+    } else if (line.label.empty()) {
       out << "- " << escaped_block(line.text) << '\n';
     } else {
       out << "- **" << escaped_block(line.label) << ":** " << escaped(printable(line.text)) << '\n';
@@ -41,7 +43,6 @@ void put_lines(Output& out, const std::vector<Line>& lines) {
 }
 
 void put_table(Output& out, const ResultTable& table) {
-  if (table.columns.empty() || table.bulk) return;
   if (!table.title.empty()) {
     out.paragraph();
     out << "### " << escaped(printable(table.title)) << '\n';
@@ -62,9 +63,7 @@ void put_table(Output& out, const ResultTable& table) {
 }  // namespace
 
 void write_markdown(Output& out, const Result& result) {
-  put_lines(out, result.heading);
-  for (const ResultTable& table : result.tables) put_table(out, table);
-  put_lines(out, result.footing);
+  put_body(out, result, put_lines, put_table);
   for (const Note& note : result.notes) {
     out.paragraph();
     out << "> **Note:** " << escaped(printable(note.message)) << '\n';

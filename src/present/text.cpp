@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t kPageWidth = 80;
 constexpr std::size_t kGap = 2;
+constexpr std::size_t kWidestLabel = 34;  // beyond it, texts start on the next line
 
 /// Writes `lead`, then the text from column `indent`, broken at spaces to fit the page.
 void put_wrapped(Output& out, std::string_view lead, std::size_t indent, std::string_view text) {
@@ -38,7 +39,12 @@ void put_lines(Output& out, const std::vector<Line>& lines) {
   std::size_t widest = 0;
   for (const Line& line : lines) widest = std::max(widest, display_width(printable(line.label)));
   for (const Line& line : lines) {
-    if (line.label.empty()) {
+    if (line.verbatim) {
+      out << "    " << printable(line.text) << '\n';
+    } else if (widest > kWidestLabel && !line.label.empty()) {
+      out << printable(line.label) << ":\n";
+      put_wrapped(out, "", 4, printable(line.text));
+    } else if (line.label.empty()) {
       put_wrapped(out, "", 0, printable(line.text));
     } else {
       put_wrapped(out, printable(line.label) + ':', widest + 2, printable(line.text));
@@ -80,7 +86,6 @@ Extent measure(const Cells& cells, std::size_t rows) {
 }
 
 void put_table(Output& out, const ResultTable& table) {
-  if (table.columns.empty() || table.bulk) return;
   const std::size_t rows = row_count(table);
   const std::vector<Cells> columns = cells_of(table);
   std::vector<Extent> extents;
@@ -119,9 +124,7 @@ void put_table(Output& out, const ResultTable& table) {
 }  // namespace
 
 void write_text(Output& out, const Result& result) {
-  put_lines(out, result.heading);
-  for (const ResultTable& table : result.tables) put_table(out, table);
-  put_lines(out, result.footing);
+  put_body(out, result, put_lines, put_table);
   for (const Note& note : result.notes) put_lines(out, {{"Note", note.message}});
 }
 

@@ -97,6 +97,16 @@ Vector Factor::solve(Vector right) const {
   return right;
 }
 
+Vector Factor::colour(Vector noise) const {
+  const auto& [diagonal, cross, lower] = parts_;
+  for (const int j : skipped_) noise[j] = 0;
+  auto head = noise.head(diagonal.size());
+  auto tail = noise.tail(lower.rows());
+  lower.transpose().triangularView<Eigen::Upper>().solveInPlace(tail);
+  if (head.size() > 0) head = head.cwiseQuotient(diagonal.cwiseSqrt()) - (cross.transpose() * tail);
+  return noise;
+}
+
 Vector Factor::residual_of(Index position) const {
   const auto& [diagonal, cross, lower] = parts_;
   Vector weights = Vector::Unit(parts_.size(), position);

@@ -41,6 +41,8 @@ class Factor {
 
   /// Zero at the skipped positions.
   [[nodiscard]] Vector solve(Vector right) const;
+  /// Turns independent standard normals into a draw whose covariance is the inverse.
+  [[nodiscard]] Vector colour(Vector noise) const;
   /// The combination that is the column at `position` less its regression on the earlier ones.
   [[nodiscard]] Vector residual_of(Index position) const;
   /// The inverse of L, with zero rows where a column was skipped.

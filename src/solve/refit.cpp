@@ -72,6 +72,12 @@ Point widened(const Shape& shape, const Point& point, const std::vector<bool>& i
   return {std::move(basis), std::move(coefficients)};
 }
 
+Point without_limit(Point point) {
+  auto basis = std::make_shared<Basis>(*point.basis);
+  basis->limit.clear();
+  return {std::move(basis), std::move(point.coefficients)};
+}
+
 Probe probe_among(const Problem& problem, const Point& point, const std::vector<bool>& in_use) {
   Probe probe(widened(problem.shape, point, in_use), in_use);
   if (const Basis& basis = *probe.point.basis; !basis.limit.empty()) {

@@ -26,6 +26,9 @@ Maximum refit(const Problem& problem, const Refit& plan);
 /// The same predictors in a basis of more columns, without blends.
 Point widened(const Shape& shape, const Point& point, const std::vector<bool>& in_use);
 
+/// The finite part of a point that has rows at their limits.
+Point without_limit(Point point);
+
 /// The score and the factor of the information to report among the columns `in_use`, at a point
 /// that has some of them. Its basis is without those that are aliased.
 Probe probe_among(const Problem& problem, const Point& point, const std::vector<bool>& in_use);

@@ -1,0 +1,79 @@
+#pragma once
+
+// What the checks of one model share.
+
+#include <string>
+#include <vector>
+
+#include "analysis/study.h"
+#include "linkfit/advice.h"
+
+namespace linkfit {
+
+struct Finding {
+  std::string name;
+  double statistic = kUndefined;
+  double p_value = kUndefined;  ///< of a test, before Holm's adjustment
+  double ok = kUndefined;       ///< 1 or 0, of a threshold
+  /// What is said if it passes, or if it doesn't apply; and if it fails, with the call to run instead.
+  std::string comfort{};
+  std::string complaint{};
+  std::string remedy{};
+
+  static Finding idle(std::string name, std::string why) { return {.name = std::move(name), .comfort = std::move(why)}; }
+};
+
+struct Examination {
+  Examination(const Spec& spec, const Source& data, const CheckOptions& options, const Control& control);
+
+  /// The call of a command on the user's spec, after `change` has altered it.
+  template <class Change>
+  [[nodiscard]] std::string call(const std::string& command, Change change) const {
+    Spec changed = spec;
+    change(changed);
+    return call_of(command, changed, options.voice);
+  }
+  [[nodiscard]] std::string call(const std::string& command) const { return call_of(command, spec, options.voice); }
+
+  /// The log-likelihood of the spec on the same rows; NaN if it has no fit.
+  [[nodiscard]] double log_lik_of(const Spec& other) const;
+  /// The response has one trial in each row, or is a class, so that its mean is all its distribution.
+  [[nodiscard]] bool has_only_a_mean() const;
+  /// The positions in `plain` of a term of the main formula.
+  [[nodiscard]] Eigen::ArrayXi positions_of(const Outline::Term& term) const;
+
+  const Spec& spec;
+  const CheckOptions& options;
+  Study joint;
+  Study study;  ///< with negbin's theta held
+  Outline outline;
+  /// The main formula's columns that are not aliased, with their X'X as its information and their sums
+  /// as its score.
+  Request plain;
+  Sums design;
+};
+
+/// Leaves the formula, the rows and their weights and offsets.
+void forget_family(Spec& spec);
+
+/// The least of several p-values, as if they were independent (Sidak).
+double least_of(double p_value, double tests);
+/// P(Z > z) for a statistic of mean 0 and variance 1 whose right tail is long, by a gamma distribution.
+double skewed_upper_tail(double z, double skewness);
+
+// moments.cpp: whether the model's mean, variance and zeros are the data's.
+Finding check_dispersion(const Examination& exam);
+Finding check_zeros(const Examination& exam);
+Finding check_linearity(const Examination& exam);
+
+// patterns.cpp: variance, distribution and independence, from the same residuals.
+std::vector<Finding> check_patterns(const Examination& exam);
+
+// influence.cpp
+Finding check_influence(const Examination& exam);
+
+// thresholds.cpp
+Finding check_collinearity(const Examination& exam);
+Finding check_sample_size(const Examination& exam);
+
+}  // namespace linkfit

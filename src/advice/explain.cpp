@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "advice/meaning.h"
+#include "base/errors.h"
+#include "linkfit/advice.h"
+#include "model/parameters.h"
+#include "model/summary.h"
+
+namespace linkfit {
+namespace {
+
+using Role = Predictor::Role;
+using Style = ResultColumn::Style;
+
+std::string model_in_words(const ModelState& model) {
+  const Family::Traits& traits = model.family->traits();
+  const Scale scale(model, 0);
+  std::string text =
+      traits.support.type == Support::Type::classes && !traits.ordered
+          ? fmt::format(
+                "For each class of {}, the log of its odds against the first is a sum of the "
+                "terms, so each term multiplies those odds.",
+                model.design.layout().response.name)
+          : fmt::format(
+                "The model is about {}. Each term {}.", without_comma(scale.quantity),
+                scale.multiplies ? "multiplies that, since its log is their sum" : "adds to that");
+  if (!model.spec.zero_inflated.empty())
+    text += " Besides, a row can be an extra zero, with odds that have terms of their own.";
+  if (!model.spec.hurdle.empty())
+    text += " Whether a row is above zero at all has terms of its own.";
+  if (!model.spec.dispersion.empty()) text += " The spread has terms of its own too.";
+  return text;
+}
+
+std::vector<Line> references(const Study& study, const Outline& outline) {
+  std::vector<std::string> all;
+  for (const Outline::Variable& variable : outline.variables) {
+    if (variable.factor >= 0)
+      all.push_back(fmt::format("{} = {}", plain_name(variable),
+                                study.shape().layout->levels[variable.factor][0]));
+  }
+  if (all.empty() || !study.shape().layout->scores.empty()) return {};
+  return {{"Reference levels", list_of(all, 30)}};
+}
+
+struct Said {
+  std::string term;
+  std::string meaning;
+  double estimate = kUndefined;
+  double ratio = kUndefined;
+};
+
+/// The prediction for each combination of levels, where there are few.
+std::optional<ResultTable> predictions(const Study& study, const Inputs& inputs, double level) {
+  constexpr std::size_t kMostCells = 24;
+  std::size_t cells = 1;
+  std::vector<std::string> held;
+  for (const Input& input : inputs.all()) {
+    cells *= input.labels.size();
+    if (cells > kMostCells || (!input.in_terms && input.categorical)) return std::nullopt;
+    if (!input.categorical) held.push_back(input.field.name + " = " + roughly(input.numbers[0]));
+  }
+  Batch batch{cells};
+  PredictOptions options{.level = level};
+  std::size_t stride = cells;
+  for (const Input& input : inputs.all()) {
+    stride /= input.labels.size();
+    std::vector<std::int32_t> settings(cells);
+    for (std::size_t cell = 0; cell < cells; ++cell)
+      settings[cell] = static_cast<std::int32_t>(cell / stride % input.labels.size());
+    batch.columns.push_back(input.column(std::move(settings), batch));
+    if (input.categorical) options.keep.push_back(input.field.name);
+  }
+  ResultTable table =
+      std::move(study.as_model()
+                    .predict(Table(cells_of(inputs.all(), &Input::field), {batch}), options)
+                    .tables[0]);
+  table.key = "predictions";
+  table.title = "What the model predicts" + (held.empty() ? "" : ", at " + list_of(held));
+  return table;
+}
+
+}  // namespace
+
+Result explain(const Spec& spec, const Source& data, const ExplainOptions& options,
+               const Control& control) {
+  const Study study(spec, data, control);
+  const ModelState& model = study.model();
+  const Inputs inputs(study);
+  const Meanings meanings(study, inputs, options.level);
+  std::vector<Said> terms;
+  for (const Outline::Term& term : meanings.outline().terms[0])
+    terms.push_back({term.name, meanings.of_term(term)});
+
+  const Readout readout(model.shape, *model.basis);
+  std::vector<Said> coefficients;
+  for (const Parameter& parameter : parameters_of(model.shape, *model.family)) {
+    if (parameter.role == Role::constant || parameter.role == Role::threshold) continue;
+    const int column = parameter.model[0].index;
+    const double estimate = study.maximum().estimate(readout, parameter.model);
+    const double error = std::sqrt(model.estimates.dispersion *
+                                   model.covariance.quadratic_form(readout.of(parameter.model)));
+    const bool multiplies = Scale(model, model.shape.predictor_of(column)).multiplies;
+    coefficients.push_back({column_title(model.shape, *model.family, column),
+                            meanings.of_column(column, estimate, error), estimate,
+                            multiplies ? std::exp(estimate) : kUndefined});
+  }
+
+  Result result = study.result();
+  const std::string words = model_in_words(model);
+  result.values.insert(result.values.end(), {{"model", words}, {"level", options.level}});
+  std::ranges::move(references(study, meanings.outline()), std::back_inserter(result.heading));
+  result.heading.push_back({"In words", words});
+  result.tables.push_back(
+      {"terms",
+       "What the terms mean",
+       {{"term", "Term", cells_of(terms, &Said::term)},
+        {"meaning", "Meaning", cells_of(terms, &Said::meaning), Style::prose}}});
+  result.tables.push_back(
+      {"coefficients",
+       fmt::format("What the coefficients say, with {:g}% intervals", 100 * options.level),
+       {{"term", "Term", cells_of(coefficients, &Said::term)},
+        {"estimate", "Estimate", cells_of(coefficients, &Said::estimate), Style::hidden},
+        {"ratio", "Ratio", cells_of(coefficients, &Said::ratio), Style::hidden},
+        {"meaning", "Meaning", cells_of(coefficients, &Said::meaning), Style::prose}}});
+  if (std::optional<ResultTable> table = predictions(study, inputs, options.level))
+    result.tables.push_back(std::move(*table));
+  return result;
+}
+
+}  // namespace linkfit

@@ -1,0 +1,114 @@
+#include "advice/scale.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "model/question.h"
+
+namespace linkfit {
+namespace {
+
+/// "that Alive is 1", "of a success".
+std::string event_of(const ModelState& model) {
+  const ResponseLayout& response = model.design.layout().response;
+  if (model.success == "TRUE")
+    return "that " + response.name +
+           (response.name.find(' ') == std::string::npos ? " is TRUE" : "");
+  if (!model.success.empty()) return fmt::format("that {} is {}", response.name, model.success);
+  const bool whole = response.form == ResponseLayout::Form::number && response.weights < 0 &&
+                     std::ranges::count(model.estimates.notes, "non_integer", &Note::code) == 0 &&
+                     model.family->traits().name == "binomial";
+  return whole ? fmt::format("that {} is 1", response.name)
+               : fmt::format("of a success in {}", response.name);
+}
+
+std::string per_exposure(const ModelState& model) {
+  if (!model.spec.exposure.empty()) return " per unit of " + model.spec.exposure;
+  const std::vector<std::string> offsets = model.design.outline().offsets;
+  if (offsets.size() == 1 && offsets[0].starts_with("log("))
+    return " per unit of " + offsets[0].substr(4, offsets[0].size() - 5);
+  return offsets.empty() ? "" : ", apart from its offset";
+}
+
+void of_main(const ModelState& model, const Predictor& predictor, Scale& scale) {
+  const Family::Traits& traits = model.family->traits();
+  const std::string& link = model.family->link().name();
+  const std::string& name = model.design.layout().response.name;
+  const bool chances = traits.support.type == Support::Type::proportion;
+  std::string mean = mean_in_words(model);
+  std::string odds =
+      chances ? "the odds " + event_of(model) : fmt::format("the odds of the mean of {}", name);
+  if (traits.ordered) {
+    std::tie(mean, odds) =
+        std::pair("the chance of a higher " + name, "the odds of a higher " + name);
+  } else if (traits.support.type == Support::Type::classes) {
+    odds = fmt::format("the odds that {} is {} rather than {}", name, predictor.label,
+                       classes_of(model)[0]);
+  } else if (!model.spec.hurdle.empty() && traits.support.type != Support::Type::count) {
+    mean += " where it is above zero";
+  } else if (traits.has(Predictor::Role::zero)) {
+    mean += model.spec.hurdle.empty() ? ", apart from its extra zeros,"
+                                      : ", before its zeros are cut off,";
+  } else if (traits.takes_censoring) {
+    mean = model.design.layout().response.form == ResponseLayout::Form::survival
+               ? "the typical time"
+               : "the typical " + name;
+  }
+  if (link == "logit" || link == "log") {
+    scale.quantity = link == "log" ? mean : odds;
+  } else if (link == "cloglog" && chances) {
+    scale.quantity = "the hazard " + event_of(model);
+  } else if (link == "identity" && name.starts_with("log(") &&
+             name.find_first_of(",)") == name.size() - 1) {
+    scale.quantity = "the geometric mean of " + name.substr(4, name.size() - 5);
+  } else {
+    scale.multiplies = false;
+    scale.quantity = link == "identity"
+                         ? mean
+                         : fmt::format("the {} of {}", link == "sqrt" ? "square root" : link, mean);
+  }
+}
+
+}  // namespace
+
+Scale::Scale(const ModelState& model, std::size_t predictor) {
+  const Predictor& own = model.family->traits().predictors[predictor];
+  // The labels are "log-odds of ..." and "log of ...".
+  if (own.role == Predictor::Role::zero) quantity = "the " + own.label.substr(4);
+  if (own.role == Predictor::Role::dispersion)
+    quantity = own.label.substr(7) + ", the spread's parameter,";
+  if (own.role == Predictor::Role::main) of_main(model, own, *this);
+}
+
+double Scale::shown(double coefficient) const {
+  return multiplies ? std::exp(coefficient) : coefficient;
+}
+
+std::string Scale::change_by(double coefficient) const {
+  if (!multiplies)
+    return fmt::format("changes {} by {}{}", quantity, coefficient > 0 ? "+" : "",
+                       roughly(coefficient));
+  const double ratio = std::exp(coefficient);
+  const std::string share =
+      ratio < 2 && ratio > 0.01
+          ? fmt::format(", which is {}% {}", roughly(100 * std::abs(ratio - 1)),
+                        ratio > 1 ? "more" : "less")
+          : "";
+  return fmt::format("multiplies {} by {}{}", quantity, roughly(ratio), share);
+}
+
+std::string mean_in_words(const ModelState& model) {
+  if (model.family->traits().support.type == Support::Type::proportion)
+    return "the chance " + event_of(model);
+  if (model.design.layout().response.form == ResponseLayout::Form::survival) return "the mean time";
+  return "the mean of " + model.design.layout().response.name + per_exposure(model);
+}
+
+std::string roughly(double value) {
+  const double size = std::abs(value);
+  if (size >= 999.5 && size < 1e9) return fmt::format("{:.0f}", value);
+  return size > 0.99 && size < 1.01 ? fmt::format("{:.4g}", value) : fmt::format("{:.3g}", value);
+}
+
+}  // namespace linkfit

@@ -1,0 +1,73 @@
+#include <algorithm>
+
+#include "advice/scale.h"
+#include "base/errors.h"
+#include "figure/kinds.h"
+#include "model/summary.h"
+
+namespace linkfit::figure {
+namespace {
+
+constexpr std::size_t kMostShown = 40;
+
+/// Those named, or else all but the intercepts and thresholds.
+std::vector<Coefficient> chosen_of(const Study& study, const std::vector<std::string>& terms) {
+  std::vector<Coefficient> all = study.as_model().coefficients();
+  std::vector<Coefficient> chosen;
+  for (const std::string& term : terms) {
+    const auto found = std::ranges::find(all, term, &Coefficient::term);
+    if (found == all.end())
+      refuse("The model has no coefficient '{}'. {}", term,
+             suggest(term, cells_of(all, &Coefficient::term)));
+    chosen.push_back(*found);
+  }
+  if (!terms.empty()) return chosen;
+  if (all.empty()) refuse("The model has no coefficients to draw. Put a predictor after the ~.");
+  std::ranges::copy_if(all, std::back_inserter(chosen), [&](const Coefficient& own) {
+    return !own.term.ends_with("(Intercept)") &&
+           std::ranges::count(study.estimates().thresholds, own.term, &Coefficient::term) == 0;
+  });
+  return chosen.empty() ? all : chosen;
+}
+
+}  // namespace
+
+std::string draw_coefficients(const Study& study, const PlotOptions& options, Figure& figure) {
+  std::vector<Coefficient> chosen = chosen_of(study, options.terms);
+  const std::size_t count = chosen.size();
+  chosen.resize(std::min(count, kMostShown));
+  std::ranges::reverse(chosen);
+  const double multiple = interval_multiple(options.level, study.model().test_df());
+  Layer bars{Mark::lines, kColours[0], 1, 1.6};
+  Layer points{Mark::points, kColours[0], 1, 5.5};
+  Layer missing{Mark::labels, kInk, 1, 8};
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    const double estimate = chosen[i].estimate;
+    const double half = multiple * chosen[i].std_error;
+    const auto y = static_cast<double>(i);
+    if (std::isfinite(half)) append(bars, {{estimate - half, y}, {estimate + half, y}});
+    Layer& layer = std::isfinite(estimate) ? points : missing;
+    layer.x.push_back(estimate);
+    layer.y.push_back(y);
+    if (!std::isfinite(estimate))
+      missing.texts.emplace_back(std::isnan(estimate) ? "no estimate" : "infinite");
+  }
+  const Range range = range_of(bars.x).add(points.x).add(0);
+  const bool ratios = Scale(study.model(), 0).multiplies;
+  const bool odds =
+      study.family().link().name() == "logit" && study.estimates().dispersion_coefficients.empty();
+  Chart panel{
+      "",
+      ratios ? ratio_axis(odds ? "Odds ratio" : "Ratio", range) : number_axis("Estimate", range),
+      level_axis("", cells_of(chosen, &Coefficient::term))};
+  // On the wider side of the dashed line.
+  std::ranges::fill(missing.x, (panel.x.high > -panel.x.low ? panel.x.high : panel.x.low) / 2);
+  panel.layers = {guide(0, panel.y.low, 0, panel.y.high), bars, points, missing};
+  figure.panels = {std::move(panel)};
+  figure.height = 1.3 + (0.22 * static_cast<double>(chosen.size()));
+  return fmt::format(
+      "Estimates with {:g}% Wald intervals. The dashed line is no effect.{}", 100 * options.level,
+      count > kMostShown ? fmt::format(" These are the first {} of {}.", kMostShown, count) : "");
+}
+
+}  // namespace linkfit::figure

@@ -1,0 +1,126 @@
+#include "linkfit/report.h"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+#include <sstream>
+
+#include "base/errors.h"
+#include "model/state.h"
+#include "present/canvas.h"
+#include "present/formats.h"
+
+namespace linkfit {
+namespace {
+
+using present::html_escaped;
+
+// The policy lets nothing run and nothing load.
+constexpr std::string_view kHead = R"(<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<style>
+body { font: 16px/1.55 system-ui, sans-serif; color: #222; background: #fff; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h1 { font-size: 1.5rem } h2 { font-size: 1.2rem; margin-top: 2.2rem; border-bottom: 1px solid #ccc }
+.linkfit { overflow-x: auto }
+table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums; overflow-wrap: normal }
+caption { text-align: left; font-weight: 600; white-space: nowrap }
+th, td { padding: .15rem .7rem } thead { border-bottom: 1px solid #444 } tbody tr:nth-child(even) { background: #f4f4f4 }
+code { background: #f0f0f0; padding: .1rem .3rem }
+svg { display: block; max-width: 100%; margin: 1.2rem 0; break-inside: avoid }
+</style>
+)";
+
+class Page {
+ public:
+  Page(const Spec& spec, const Source& data, const ReportOptions& options, const Control& control)
+      : spec_(spec), data_(data), options_(options), control_(control) {
+    out << kHead << fmt::format("<title>{0}</title>\n<h1>{0}</h1>\n", html_escaped(spec.formula));
+  }
+
+  void head(std::string_view title) { out << "<h2>" << title << "</h2>\n"; }
+
+  /// Without the lines and notes that the page already has.
+  void add(const std::function<Result()>& ask) {
+    attempt([&] {
+      Result result = ask();
+      std::erase_if(result.heading,
+                    [&](const Line& line) { return !said_.insert(line.label).second; });
+      std::erase_if(result.notes,
+                    [&](const Note& note) { return !said_.insert(note.message).second; });
+      write(out, result, Format::html);
+    });
+  }
+
+  void add_figure(const std::string& kind) {
+    attempt([&] {
+      out << present::svg_of(
+          plot(spec_, data_, {.kind = kind, .level = options_.level, .seed = options_.check.seed},
+               control_),
+          kind);
+    });
+  }
+
+  std::ostringstream out;
+
+ private:
+  /// A part that this model can't have says why, and the page goes on.
+  void attempt(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Interrupted&) {
+      throw;
+    } catch (const Error& error) {
+      out << "<p><b>Left out:</b> " << html_escaped(error.what()) << "</p>\n";
+    }
+  }
+
+  const Spec& spec_;
+  const Source& data_;
+  const ReportOptions& options_;
+  const Control& control_;
+  std::set<std::string> said_;
+};
+
+}  // namespace
+
+std::string report(const Spec& spec, const Source& data, const ReportOptions& options,
+                   const Control& control) {
+  const Model model = fit(spec, data, control);
+  const Result summary = model.summary({.level = options.level});
+  const Family::Traits& traits = model.state().family->traits();
+  const std::size_t terms = model.state().design.outline().terms[0].size();
+  const std::string& group = options.check.group;
+  if (const std::vector<Field> fields = data.fields();
+      !group.empty() && std::ranges::count(fields, group, &Field::name) == 0)
+    refuse("The data have no column '{}' to be the --group. Name one that they have.", group);
+
+  Page page(spec, data, options, control);
+  page.head("What the model says");
+  page.add([&] { return explain(spec, data, {options.level}, control); });
+  if (terms > 0) page.add_figure("fit");
+  if (terms > 1) page.add_figure("effects");
+  page.head("Estimates");
+  page.add([&] { return Result(summary); });
+  if (terms > 0) {
+    page.add_figure("coefficients");
+    page.head("Tests of the terms");
+    page.add([&] { return anova(spec, data, {.type = 2}, control); });
+  }
+  page.head("Whether it holds");
+  page.add([&] { return check(spec, data, options.check, control); });
+  page.add_figure("diagnostics");
+  if (traits.support.type != Support::Type::classes) page.add_figure("observed");
+  if (traits.support.type == Support::Type::count && traits.has_likelihood)
+    page.add_figure("rootogram");
+  page.head("How it was made");
+  page.out << fmt::format(
+      "<p>With linkfit {}:</p>\n<p><code>{}</code></p>\n</html>\n", version(),
+      html_escaped(options.call.empty() ? call_of("report", spec, options.check.voice)
+                                        : options.call));
+  return std::move(page.out).str();
+}
+
+}  // namespace linkfit

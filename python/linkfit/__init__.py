@@ -12,7 +12,7 @@ The estimators for scikit-learn are in `linkfit.estimators`.
 from linkfit import _core
 from linkfit._errors import Error, FitError, InputError, LinkfitWarning
 from linkfit._fit import Fit
-from linkfit._functions import compare, fit, load
+from linkfit._functions import compare, fit, load, suggest
 from linkfit._summary import Note, Summary
 
 __version__: str = _core.version
@@ -32,4 +32,5 @@ __all__ = [
     "compare",
     "fit",
     "load",
+    "suggest",
 ]

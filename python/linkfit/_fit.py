@@ -1,22 +1,31 @@
 """A fitted model, and the questions that can be asked of it."""
 
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Generic, Literal, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, overload
 
 import numpy as np
 
 from linkfit import _core
 from linkfit._errors import InputError, warn
-from linkfit._frames import Columns, Frame, frame_of, read_some
+from linkfit._files import write_whole
+from linkfit._frames import Columns, Frame, frame_of, read_grouped, read_some
 from linkfit._summary import Note, Summary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 T = TypeVar("T")
 Names = str | Sequence[str]
+Grid = Mapping[str, tuple[float, float, float]]
+PlotKind = Literal[
+    "fit", "diagnostics", "observed", "coefficients", "effects", "rootogram", "profile", "surface"
+]
+
+# How the core writes the calls that it advises.
+VOICE = {"language": "python", "data_name": "data"}
 
 
 class _Value(Generic[T]):
@@ -228,26 +237,72 @@ class Fit:
         options = {"size": size, "method": method, "criterion": criterion, "best": best}
         return self._stacked(self._ask("select", options))
 
-    def surface(self, grid: Mapping[str, tuple[float, float, float]] | None = None) -> Any:
+    def surface(self, grid: Grid | None = None) -> Any:
         """The log-likelihood at each point of a grid, given as {term: (first, last, step)}."""
-        axes = [
-            f"{term}={':'.join(str(float(x)) for x in axis)}" for term, axis in (grid or {}).items()
-        ]
-        return self._frame.table(self._ask("surface", {"grid": axes or None}).tables["points"])
+        return self._frame.table(self._ask("surface", {"grid": _axes(grid)}).tables["points"])
 
     def boxcox(self, *, level: float = 0.95) -> Any:
         """The power of the response that best suits a linear model, with its interval."""
         return self._stacked(self._ask("boxcox", {"level": level}))
 
+    # ---- Understanding it
+
+    def check(self, group: str | None = None, *, seed: int = 1) -> Summary:
+        """A verdict on each assumption, and the call to try instead where one fails.
+
+        `group` names a column within whose groups the rows may depend on each other.
+        """
+        options = {"group": group, "seed": seed, **VOICE}
+        result = self._model.ask("check", self._with_group(group), options, self._threads)
+        return Summary(result, self._frame)
+
+    def explain(self, *, level: float = 0.95) -> Summary:
+        """What the formula means and what each coefficient says, in English."""
+        result = self._model.ask("explain", self._own_source(), {"level": level}, self._threads)
+        return Summary(result, self._frame)
+
+    def plot(
+        self,
+        kind: PlotKind = "fit",
+        *,
+        x: str | None = None,
+        group: str | None = None,
+        terms: Names = (),
+        grid: Grid | None = None,
+        level: float = 0.95,
+        seed: int = 1,
+    ) -> "Figure":
+        """A matplotlib figure, which pyplot holds until it is closed.
+
+        In "fit" and "effects", `x` is the column along the axis and `group` gets the colours.
+        `terms` chooses coefficients, and `grid` their values, as for `surface`.
+        """
+        from linkfit._plot import draw
+
+        options = {"kind": kind, "x": x, "group": group, "level": level, "seed": seed}
+        terms = [terms] if isinstance(terms, str) else list(terms)
+        return draw(self._ask("plot", {**options, "terms": terms or None, "grid": _axes(grid)}))
+
+    def report(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        group: str | None = None,
+        level: float = 0.95,
+        seed: int = 1,
+    ) -> str:
+        """A page of HTML with the meaning, tables, checks and figures, saved to any `path`."""
+        options = {"group": group, "level": level, "seed": seed, **VOICE}
+        page: str = self._ask("report", options, self._with_group(group)).values["html"]
+        if path is not None:
+            write_whole(path, page)
+        return page
+
     # ---- Keeping it
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model, without its data, for `linkfit.load`, R and the command line."""
-        target = Path(path).resolve()
-        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            draft.write_text(self._model.save(), encoding="utf-8")
-            draft.replace(target)
+        write_whole(path, self._model.save())
 
     # A fit never changes, and a copy by way of its state would lose the data.
     def __copy__(self) -> Self:
@@ -270,13 +325,22 @@ class Fit:
 
     # ---- Asking the core
 
-    def _own_frame(self) -> Frame:
+    def _own_source(self) -> _core.Source:
         if self._source is None:
             raise InputError(
                 "This model was loaded, so it has no data. Give new rows to predict, "
                 "or refit it with linkfit.fit(model, data)."
             )
+        return self._source
+
+    def _own_frame(self) -> Frame:
+        self._own_source()
         return self._frame
+
+    def _with_group(self, group: str | None) -> _core.Source:
+        if group is None:
+            return self._own_source()
+        return read_grouped(self._own_frame(), self._model.spec, group)
 
     def _ask(
         self,
@@ -286,9 +350,7 @@ class Fit:
         depth: int = 2,
     ) -> _core.Result:
         if source is None:
-            self._own_frame()
-            source = self._source
-        assert source is not None
+            source = self._own_source()
         result = self._model.ask(question, source, options, self._threads)
         told = {note.message for note in self._model.notes}
         warn((note for note in result.notes if note.message not in told), depth)
@@ -320,6 +382,12 @@ class Fit:
                 sum(pieces, []) if isinstance(pieces[0], list) else np.concatenate(pieces)
             )
         return self._frame.table(stacked)
+
+
+def _axes(grid: Grid | None) -> list[str] | None:
+    if not grid:
+        return None
+    return [f"{term}={':'.join(str(float(x)) for x in axis)}" for term, axis in grid.items()]
 
 
 def _kept(frame: Frame, keep: Names) -> tuple[list[str], list[str]]:

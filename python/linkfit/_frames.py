@@ -243,3 +243,12 @@ def read_some(frame: Frame, wanted: Sequence[str]) -> _core.Table:
     if not all(name in present for name in wanted) or not wanted:
         return frame.read([name for name in names if present[name] == 1])
     return frame.read(list(dict.fromkeys(wanted)))
+
+
+def read_grouped(frame: Frame, spec: _core.Spec, group: str | None) -> _core.Table:
+    """Reads the columns of a model, and that of the groups which its checks look within."""
+    if not isinstance(group, str | None):
+        raise InputError(
+            "`group` takes the name of a column. Put the values in the data, and name it."
+        )
+    return read_some(frame, spec.columns_used(frame.names()) + ([group] if group else []))

@@ -1,4 +1,4 @@
-"""Making fits: from a formula, or from a file. And comparing them."""
+"""Making fits: from a formula, or from a file. And choosing among them."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -8,8 +8,9 @@ from typing import Any, Literal
 from linkfit import _core
 from linkfit._columns import label
 from linkfit._errors import InputError, warn
-from linkfit._fit import Fit
-from linkfit._frames import Frame, frame_of, read_some
+from linkfit._fit import VOICE, Fit
+from linkfit._frames import Frame, frame_of, read_grouped, read_some
+from linkfit._summary import Summary
 
 _COLUMN_OPTIONS = ("weights", "freq", "offset", "exposure", "cluster")
 
@@ -112,6 +113,26 @@ def compare(
     result = _core.compare_specs(specs, source, threads)
     warn(result.notes, 1)
     return frame.table(result.tables["models"])
+
+
+def suggest(
+    formula: str | Fit,
+    data: Any,
+    *,
+    group: str | None = None,
+    seed: int = 1,
+    threads: int = 0,
+    **options: Any,
+) -> Summary:
+    """Ranks the families that suit the response, checks the best, and gives the call that fits it.
+
+    The `options` are those of `fit`, such as `exposure` and `where`; a family plays no part.
+    `group` and `seed` are as in `Fit.check`.
+    """
+    spec = _spec_of(formula, options)
+    frame = frame_of(data)
+    checking = {"group": group, "seed": seed, **VOICE}
+    return Summary(_core.suggest(spec, read_grouped(frame, spec, group), checking, threads), frame)
 
 
 def _shared_frame(fits: Sequence[Fit]) -> Frame | None:

@@ -108,7 +108,8 @@ class _Glm(BaseEstimator):  # type: ignore[misc]
     def _coefficients(self) -> Array:
         """With the intercepts as the last row."""
         runs = np.abs(self._drift) > 1e-9 * np.abs(self._drift).max()
-        return np.where(runs, np.copysign(np.inf, self._drift), self._finite)
+        limits: Array = np.where(runs, np.copysign(np.inf, self._drift), self._finite)
+        return limits
 
     def _means(self, X: Any, exposure: ArrayLike | None) -> Array:
         check_is_fitted(self)

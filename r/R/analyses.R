@@ -33,18 +33,8 @@ confint.linkfit <- function(
   limits[if (missing(parm)) seq_along(object$coefficients) else parm, , drop = FALSE]
 }
 
-effects.linkfit <- function(
-  object,
-  means = NULL,
-  within = NULL,
-  pairs = FALSE,
-  contrast = NULL,
-  adjust = NULL,
-  slopes = FALSE,
-  level = 0.95,
-  ...
-) {
-  # To the core, what R has evaluated is a column of its own, which would not move with the others.
+# To the core, what R has evaluated is a column of its own, which would not move with the others.
+refuse_outside_terms <- function(object) {
   variables <- as.list(attr(object$terms, "variables"))[-c(1, 2, attr(object$terms, "offset") + 1)]
   outside <- vapply(
     variables,
@@ -57,6 +47,20 @@ effects.linkfit <- function(
       text_of(variables[outside][[1]])
     ))
   }
+}
+
+effects.linkfit <- function(
+  object,
+  means = NULL,
+  within = NULL,
+  pairs = FALSE,
+  contrast = NULL,
+  adjust = NULL,
+  slopes = FALSE,
+  level = 0.95,
+  ...
+) {
+  refuse_outside_terms(object)
   result <- ask(
     object,
     "effects",
@@ -92,14 +96,13 @@ select_terms <- function(object, size = NULL, method = NULL, criterion = "aic", 
 
 box_cox <- function(object, level = 0.95) ask(object, "boxcox", level = level, printed = TRUE)
 
-likelihood_surface <- function(object, grid = NULL) {
+grid_axes <- function(grid) {
   axes <- vapply(grid, function(axis) paste(sprintf("%.17g", axis), collapse = ":"), "")
-  result <- ask(
-    object,
-    "surface",
-    grid = if (length(axes) > 0) paste0(names(grid), "=", axes),
-    printed = TRUE
-  )
+  if (length(axes) > 0) paste0(names(grid), "=", axes)
+}
+
+likelihood_surface <- function(object, grid = NULL) {
+  result <- ask(object, "surface", grid = grid_axes(grid), printed = TRUE)
   result$main <- "points"
   result
 }

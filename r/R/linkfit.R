@@ -50,31 +50,24 @@ linkfit <- function(
     data <- family
     family <- first
   }
-  if (is.array(data)) {
-    data <- as.data.frame(data)
-  }
   if (!is.null(call$where)) {
     abort("`where` is called `subset` in R. Write the condition there, without quotes.")
   }
-  formula <- whole_formula(formula, data, parent.frame())
   arguments <- c(
     if (is.null(family)) list(link = link) else family_arguments(family, link),
     list(success = success, power = power, ml = ml, firth = firth, vcov = vcov),
     if (...length() > 0) list(...)[!names(list(...)) %in% idle_arguments]
   )
   parts <- list(zero_inflated = zero_inflated, hurdle = hurdle, dispersion = dispersion)
-  reading <- read_plainly(formula, data, call)
-  if (is.null(reading)) {
-    reading <- read_model_of(formula, data, call, parts, contrasts)
-  }
+  reading <- read_call(call, formula, data, parts, contrasts, parent.frame())
 
   fit <- .Call(C_fit, c(arguments, reading$arguments), reading$coding, reading$columns, threads)
   fit <- c(
     fit,
     list(
       call = call,
-      formula = formula,
-      data = data,
+      formula = reading$formula,
+      data = reading$data,
       columns = reading$columns,
       inputs = reading$inputs,
       subset = reading$subset,
@@ -100,6 +93,19 @@ linkfit.nb <- function(formula, data = NULL, ..., link = "log") {
     call$link <- as.character(call$link)
   }
   eval.parent(call)
+}
+
+# The core's `arguments`, `coding` and `columns` for a call, with its `formula` and `data`.
+read_call <- function(call, formula, data, parts, contrasts, env) {
+  if (is.array(data)) {
+    data <- as.data.frame(data)
+  }
+  formula <- whole_formula(formula, data, env)
+  reading <- read_plainly(formula, data, call)
+  if (is.null(reading)) {
+    reading <- read_model_of(formula, data, call, parts, contrasts)
+  }
+  c(reading, list(formula = formula, data = data))
 }
 
 # With its dot written out.
@@ -219,14 +225,19 @@ on_missing <- function(action, notes) {
   if (identical(action, na.exclude)) "exclude" else "omit"
 }
 
-write_model <- function(object, path) {
+# A failure leaves the file as it was.
+write_whole <- function(text, path) {
   draft <- tempfile(tmpdir = dirname(path))
   on.exit(unlink(draft))
-  text <- charToRaw(.Call(C_save, object$core))
+  text <- charToRaw(text)
   writeBin(text, draft)
   if (file.size(draft) != length(text) || !file.rename(draft, path)) {
     abort(sprintf("'%s' cannot be written. Check the folder and the room in it.", path))
   }
+}
+
+write_model <- function(object, path) {
+  write_whole(.Call(C_save, object$core), path)
   invisible(object)
 }
 

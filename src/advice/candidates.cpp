@@ -10,9 +10,11 @@ namespace {
 
 class Lister {
  public:
-  Lister(const Spec& spec, const Design& design) : spec_(spec), has_offsets_(!design.outline().offsets.empty()) {
+  Lister(const Spec& spec, const Design& design)
+      : spec_(spec), has_offsets_(!design.outline().offsets.empty()) {
     const Outline outline = design.outline();
-    for (const Outline::Term& term : outline.terms[0]) terms_ += (terms_.empty() ? "~ " : " + ") + term.name;
+    for (const Outline::Term& term : outline.terms[0])
+      terms_ += (terms_.empty() ? "~ " : " + ") + term.name;
   }
 
   Shortlist done(std::string response) { return {std::move(response), std::move(all_)}; }
@@ -27,13 +29,17 @@ class Lister {
   void add_binomials() {
     add("binomial", "gives odds ratios");
     add("binomial", "has thinner tails than the logit", "probit").unusual = true;
-    add("binomial", "nears 1 faster than it leaves 0, as the chance of at least one event does", "cloglog").unusual = true;
+    add("binomial", "nears 1 faster than it leaves 0, as the chance of at least one event does",
+        "cloglog")
+        .unusual = true;
   }
 
   /// With the same chance in every row, and with one that follows the formula's terms.
-  void add_with_zeros(const char* family, std::string Spec::* kind, const std::string& nature, const char* link = "") {
+  void add_with_zeros(const char* family, std::string Spec::* kind, const std::string& nature,
+                      const char* link = "") {
     add(family, (nature + ", as often in every row").c_str(), link).spec.*kind = "~ 1";
-    if (!terms_.empty()) add(family, (nature + ", as often as the terms say").c_str(), link).spec.*kind = terms_;
+    if (!terms_.empty())
+      add(family, (nature + ", as often as the terms say").c_str(), link).spec.*kind = terms_;
   }
 
   void add_counts(bool zeros) {
@@ -44,10 +50,12 @@ class Lister {
     add_with_zeros("poisson", &Spec::zero_inflated, "adds zeros that have a cause of their own");
     add_with_zeros("poisson", &Spec::hurdle, "first decides whether a count is above zero");
     add_with_zeros("negbin", &Spec::zero_inflated, "has both a larger variance and extra zeros");
-    add_with_zeros("negbin", &Spec::hurdle, "has a larger variance, and first decides whether a count is above zero");
+    add_with_zeros("negbin", &Spec::hurdle,
+                   "has a larger variance, and first decides whether a count is above zero");
   }
 
-  /// An offset is a multiple only under the log link. Weights are precisions only in the classic families.
+  /// An offset is a multiple only under the log link. Weights are precisions only in the classic
+  /// families.
   void add_amounts() {
     if (!has_offsets_) add("gaussian", "has the same spread at every mean");
     add("gamma", "has a spread in proportion to the mean", "log");
@@ -87,13 +95,15 @@ class Lister {
 
 Shortlist for_numbers(const Spec& spec, const ResponseSummary& response, Lister& list) {
   constexpr double kMostRating = 7;
-  constexpr double kRounded = 20;  // whole numbers that are all above this may as well be measurements
+  constexpr double kRounded =
+      20;  // whole numbers that are all above this may as well be measurements
   const bool in_unit = response.least >= 0 && response.most <= 1;
   if (response.least < 0) {
     list.add("gaussian", "is the only family for numbers of both signs");
     return list.done("a number of either sign");
   }
-  if (in_unit && (!response.fractional || (!spec.weights.empty() && !response.fractional_successes))) {
+  if (in_unit &&
+      (!response.fractional || (!spec.weights.empty() && !response.fractional_successes))) {
     list.add_binomials();
     return list.done(response.fractional ? "a proportion of trials" : "yes or no");
   }
@@ -108,9 +118,12 @@ Shortlist for_numbers(const Spec& spec, const ResponseSummary& response, Lister&
   }
   if (!response.fractional) {
     list.add_counts(response.least == 0);
-    if (response.least > 0 && response.most <= kMostRating && response.most - response.least >= 2) list.add_classes(true);
-    const bool measured = response.least > 0 && response.mean > kRounded && response.variance() > kRounded && spec.weights.empty();
-    if (measured) list.add_amounts();
+    if (response.least > 0 && response.most <= kMostRating && response.most - response.least >= 2)
+      list.add_classes(true);
+    const bool measured =
+        response.mean > kRounded && response.variance() > kRounded && spec.weights.empty();
+    if (measured && response.least > 0) list.add_amounts();
+    if (measured && response.least == 0) list.add_amounts_with_zeros();
     return list.done(measured ? "a count, or an amount rounded to whole units" : "a count");
   }
   if (response.least == 0) {
@@ -123,23 +136,27 @@ Shortlist for_numbers(const Spec& spec, const ResponseSummary& response, Lister&
 
 }  // namespace
 
-Shortlist shortlist_for(const Spec& spec, const DesignSpec& design, const Source& data, const Control& control) {
+Shortlist shortlist_for(const Spec& spec, const DesignSpec& design, const Source& data,
+                        const Control& control) {
   using Form = ResponseLayout::Form;
   Workers workers(control);
   const LearntDesign learnt = Design::learn(design, data, Design::Check::always, workers);
   const Layout& layout = learnt.design.layout();
   Lister list(spec, learnt.design);
-  if (layout.response.form == Form::number) return for_numbers(spec, View(spec, learnt, make_family(spec), workers).response, list);
+  if (layout.response.form == Form::number)
+    return for_numbers(spec, View(spec, learnt, make_family(spec), workers).response, list);
   if (layout.response.form == Form::survival) {
     list.add_lifetimes();
     return list.done("a time that can be censored");
   }
-  if (layout.response.form == Form::factor && layout.levels[layout.response.first].size() > 2 && spec.success.empty()) {
+  if (layout.response.form == Form::factor && layout.levels[layout.response.first].size() > 2 &&
+      spec.success.empty()) {
     list.add_classes(!layout.response.alphabetical);
     return list.done("one of several classes");
   }
   list.add_binomials();
-  return list.done(layout.response.form == Form::pair ? "a count of successes in trials" : "yes or no");
+  return list.done(layout.response.form == Form::pair ? "a count of successes in trials"
+                                                      : "yes or no");
 }
 
 }  // namespace linkfit

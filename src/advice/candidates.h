@@ -11,8 +11,8 @@ namespace linkfit {
 
 struct Proposal {
   Spec spec;
-  std::string nature;      ///< what sets it apart, as in "lets the counts vary more"
-  bool unusual = false;    ///< a link that few would choose first
+  std::string nature;    ///< what sets it apart, as in "lets the counts vary more"
+  bool unusual = false;  ///< a link that few would choose first
 };
 
 struct Shortlist {
@@ -22,6 +22,7 @@ struct Shortlist {
 };
 
 /// `spec` has no family.
-Shortlist shortlist_for(const Spec& spec, const DesignSpec& design, const Source& data, const Control& control);
+Shortlist shortlist_for(const Spec& spec, const DesignSpec& design, const Source& data,
+                        const Control& control);
 
 }  // namespace linkfit

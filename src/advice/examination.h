@@ -15,16 +15,20 @@ struct Finding {
   double statistic = kUndefined;
   double p_value = kUndefined;  ///< of a test, before Holm's adjustment
   double ok = kUndefined;       ///< 1 or 0, of a threshold
-  /// What is said if it passes, or if it doesn't apply; and if it fails, with the call to run instead.
+  /// What is said if it passes, or if it doesn't apply; and if it fails, with the call to run
+  /// instead.
   std::string comfort{};
   std::string complaint{};
   std::string remedy{};
 
-  static Finding idle(std::string name, std::string why) { return {.name = std::move(name), .comfort = std::move(why)}; }
+  static Finding idle(std::string name, std::string why) {
+    return {.name = std::move(name), .comfort = std::move(why)};
+  }
 };
 
 struct Examination {
-  Examination(const Spec& spec, const Source& data, const CheckOptions& options, const Control& control);
+  Examination(const Spec& spec, const Source& data, const CheckOptions& options,
+              const Control& control);
 
   /// The call of a command on the user's spec, after `change` has altered it.
   template <class Change>
@@ -33,12 +37,23 @@ struct Examination {
     change(changed);
     return call_of(command, changed, options.voice);
   }
-  [[nodiscard]] std::string call(const std::string& command) const { return call_of(command, spec, options.voice); }
+  [[nodiscard]] std::string call(const std::string& command) const {
+    return call_of(command, spec, options.voice);
+  }
+
+  /// The call that fits the model with `terms` on the right, in place of `old` where that is the
+  /// whole right side, and else after adding `change`.
+  [[nodiscard]] std::string refit(const std::string& old, const std::string& terms,
+                                  const std::string& change) const;
 
   /// The log-likelihood of the spec on the same rows; NaN if it has no fit.
   [[nodiscard]] double log_lik_of(const Spec& other) const;
-  /// The response has one trial in each row, or is a class, so that its mean is all its distribution.
+  /// The response has one trial in each row, or is a class, so that its mean is all its
+  /// distribution.
   [[nodiscard]] bool has_only_a_mean() const;
+  /// The response is continuous, and its spread is among the likelihood's parameters. That estimate
+  /// is too small by the share of the rows that the coefficients use up.
+  [[nodiscard]] bool fits_its_scale() const;
   /// The positions in `plain` of a term of the main formula.
   [[nodiscard]] Eigen::ArrayXi positions_of(const Outline::Term& term) const;
 
@@ -47,18 +62,25 @@ struct Examination {
   Study joint;
   Study study;  ///< with negbin's theta held
   Outline outline;
-  /// The main formula's columns that are not aliased, with their X'X as its information and their sums
-  /// as its score.
+  /// The main formula's columns that are not aliased, with their X'X as its information and their
+  /// sums as its score.
   Request plain;
   Sums design;
+  /// The likelihood's estimate, as Pearson's is a poor guide to the shape of a skewed family.
+  double dispersion;
+  bool chosen = false;  ///< by `suggest`, so that no other family is left to advise
 };
+
+/// What `check` gives.
+Result check_all(const Examination& exam);
 
 /// Leaves the formula, the rows and their weights and offsets.
 void forget_family(Spec& spec);
 
 /// The least of several p-values, as if they were independent (Sidak).
 double least_of(double p_value, double tests);
-/// P(Z > z) for a statistic of mean 0 and variance 1 whose right tail is long, by a gamma distribution.
+/// P(Z > z) for a statistic of mean 0 and variance 1 whose right tail is long, by a gamma
+/// distribution.
 double skewed_upper_tail(double z, double skewness);
 
 // moments.cpp: whether the model's mean, variance and zeros are the data's.

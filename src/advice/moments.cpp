@@ -13,7 +13,8 @@
 namespace linkfit {
 namespace {
 
-/// The likelihood-ratio test of one more parameter, which is at the edge of its range if the model holds.
+/// The likelihood-ratio test of one more parameter, which is at the edge of its range if the model
+/// holds.
 void test_at_edge(const Examination& exam, const Spec& wider, Finding& finding) {
   const double gain = 2 * (exam.log_lik_of(wider) - exam.joint.estimates().log_lik);
   if (std::isnan(gain)) {
@@ -28,16 +29,23 @@ void test_at_edge(const Examination& exam, const Spec& wider, Finding& finding) 
 template <class Write>
 Sums add_up(const Study& study, Ask ask, Write write) {
   const Point& point = study.maximum().point;
-  return study.fitting().view.pass.add_up({.ask = ask, .basis = point.basis, .coefficients = point.coefficients}, [&](Block& block) {
-    write_scores(study.family(), block);
-    write(block);
-  });
+  return study.fitting().view.pass.add_up(
+      {.ask = ask, .basis = point.basis, .coefficients = point.coefficients}, [&](Block& block) {
+        write_scores(study.family(), block);
+        write(block);
+      });
 }
 
-/// A count is a sum of independent trials, so the products of their residuals, two by two, have mean
-/// 0. That sum q has known cumulants, and is orthogonal to the score. Poisson's is the limit of many
-/// trials. Rows are weighted by 1 / (V + 1/2), as Pearson's weight would let a tiny mean rule.
-double dispersion_p_value(const Study& study) {
+struct SpreadTest {
+  double p_value = kUndefined;
+  bool over = false;
+};
+
+/// A count is a sum of independent trials, so the products of their residuals, two by two, have
+/// mean 0. That sum q has known cumulants, and is orthogonal to the score. Poisson's is the limit
+/// of many trials. Rows are weighted by 1 / (V + 1/2), as Pearson's weight would let a tiny mean
+/// rule.
+SpreadTest test_spread(const Study& study) {
   const Family& family = study.family();
   const bool binomial = family.traits().support.type == Support::Type::proportion;
   const auto rows = static_cast<Index>(study.fitting().learnt.frames.kept().size());
@@ -53,40 +61,74 @@ double dispersion_p_value(const Study& study) {
       const double others = binomial ? std::max(1 - (1 / trials), 0.0) : 1;
       const double residual = trials * (block.responses().y[i] - mean);
       const double tilt = 1 - (2 * chance);
-      const double q = (residual * residual) - (tilt * residual) - variance + (leverages[i] * variance * others);
+      const double q =
+          (residual * residual) - (tilt * residual) - variance + (leverages[i] * variance * others);
       const double third = (8 * variance * std::max((2 * others) - 1, 0.0)) + (4 * tilt * tilt);
       const double weight = others > 0 ? 1 / (variance + 0.5) : 0;
-      const double spread = weight * weight * variance * variance * others * std::max(1 - leverages[i], 0.0);
-      cumulants.col(static_cast<Index>(block.source_row(i))) = block.freq(i) * Eigen::Array3d(weight * q, 2 * spread, weight * spread * third);
+      const double spread =
+          weight * weight * variance * variance * others * std::max(1 - leverages[i], 0.0);
+      cumulants.col(static_cast<Index>(block.source_row(i))) =
+          block.freq(i) * Eigen::Array3d(weight * q, 2 * spread, weight * spread * third);
     }
   });
   const Eigen::Array3d total = cumulants.rowwise().sum();
-  if (!(total[1] > 1e-6)) return kUndefined;
+  if (!(total[1] > 1e-6)) return {};
   const double z = total[0] / std::sqrt(total[1]);
-  return std::min(2 * (z > 0 ? skewed_upper_tail(z, total[2] / std::pow(total[1], 1.5)) : normal_cdf(z)), 1.0);
+  return {std::min(2 * (z > 0 ? skewed_upper_tail(z, total[2] / std::pow(total[1], 1.5))
+                              : normal_cdf(z)),
+                   1.0),
+          z > 0};
 }
 
 /// The score test of one more column, the square of what `value` writes for each row. It is a z.
 template <class Value>
-double square_statistic(const Study& study, Value value) {
+double square_statistic(const Examination& exam, Value value) {
+  const Study& study = exam.study;
   const auto squares = [&](Block& block) {
     Eigen::ArrayXd own = Eigen::ArrayXd::Zero(static_cast<Index>(block.padded()));
     own.head(block.rows()) = value(block).square();
     return own;
   };
-  const auto column = [](const Block& block, double* values) { return Eigen::ArrayXd::Map(values, static_cast<Index>(block.padded())); };
+  const auto column = [](const Block& block, double* values) {
+    return Eigen::ArrayXd::Map(values, static_cast<Index>(block.padded()));
+  };
   // The scores of the pass are the new column's cross-products, and its totals the rest.
   const Sums sums = add_up(study, Ask::score, [&](Block& block) {
     const Eigen::ArrayXd own = squares(block);
     const RowTerms terms = block.terms();
     column(block, terms.value) = own * column(block, terms.score(0));
-    for (std::size_t k = 0; k < study.family().size(); ++k) column(block, terms.score(k)) = own * column(block, terms.information(k, 0));
+    for (std::size_t k = 0; k < study.family().size(); ++k)
+      column(block, terms.score(k)) = own * column(block, terms.information(k, 0));
   });
-  const double information = add_up(study, Ask::value, [&](Block& block) {
-    column(block, block.terms().value) = squares(block).square() * column(block, block.terms().information(0, 0));
-  }).value;
+  const double information =
+      add_up(study, Ask::value, [&](Block& block) {
+        column(block, block.terms().value) =
+            squares(block).square() * column(block, block.terms().information(0, 0));
+      }).value;
   const double left = information - sums.score.dot(study.maximum().factor.solve(sums.score));
-  return left > 1e-7 * information ? sums.value / std::sqrt(left) : kUndefined;
+  if (!(left > 1e-7 * information)) return kUndefined;
+  if (!study.family().traits().takes_censoring) return sums.value / std::sqrt(left);
+
+  // A lifetime's observed information falls by chance just when its score is far out, so it is held
+  // to at least what it would be if every row had the average.
+  const double total = add_up(study, Ask::value, [&](Block& block) {
+                         column(block, block.terms().value) =
+                             column(block, block.terms().information(0, 0));
+                       }).value;
+  Request request = exam.plain;
+  request.ask = Ask::score;
+  const Sums plain = study.fitting().view.pass.add_up(request, [&](Block& block) {
+    block.load_response();
+    const Eigen::ArrayXd own = squares(block);
+    clear_row_terms(block);
+    for (Index i = 0; i < static_cast<Index>(block.rows()); ++i) {
+      block.terms().score(0)[i] = block.freq(i) * own[i];
+      block.terms().value[i] = block.freq(i) * own[i] * own[i];
+    }
+  });
+  const double even =
+      plain.value - plain.score.dot(Factor(exam.design.information, {}).solve(plain.score));
+  return sums.value / std::sqrt(std::max(left, even * total / study.estimates().nobs));
 }
 
 /// The terms that are one number, and that nothing else bends.
@@ -94,7 +136,8 @@ std::vector<const Outline::Term*> straight_terms(const Examination& exam) {
   std::vector<const Outline::Term*> straight;
   for (const Outline::Term& term : exam.outline.terms[0]) {
     const Outline::Variable& variable = exam.outline.variables[term.variables[0]];
-    if (term.variables.size() == 1 && variable.factor < 0 && term.end - term.first == 1 && !exam.outline.has_sibling(term.variables[0]))
+    if (term.variables.size() == 1 && variable.factor < 0 && term.end - term.first == 1 &&
+        !exam.outline.has_sibling(term.variables[0]))
       straight.push_back(&term);
   }
   return straight;
@@ -102,14 +145,20 @@ std::vector<const Outline::Term*> straight_terms(const Examination& exam) {
 
 void advise_on_link(const Examination& exam, Finding& finding) {
   constexpr std::size_t kFewTerms = 6;
-  finding.complaint = "The response bends against the linear predictor as a whole. Terms may interact, or another link may suit.";
+  finding.complaint =
+      "The response bends against the linear predictor as a whole. Terms may interact, or another "
+      "link may suit.";
   std::string terms;
   std::size_t count = 0;
   for (const Outline::Term& term : exam.outline.terms[0]) {
     if (term.variables.size() == 1) terms += (count++ == 0 ? "" : " + ") + term.name;
   }
   const bool additive = count == exam.outline.terms[0].size();
-  finding.remedy = additive && count <= kFewTerms ? exam.call("fit", [&](Spec& spec) { spec.formula += " + (" + terms + ")^2"; }) : exam.call("suggest", forget_family);
+  if (additive && count <= kFewTerms) {
+    finding.remedy = exam.refit(terms, "(" + terms + ")^2", " + (" + terms + ")^2");
+  } else {
+    finding.remedy = exam.chosen ? exam.call("residuals") : exam.call("suggest", forget_family);
+  }
 }
 
 }  // namespace
@@ -119,10 +168,17 @@ Finding check_dispersion(const Examination& exam) {
   const Study& study = exam.joint;
   const Family::Traits& traits = study.family().traits();
   const bool binomial = traits.support.type == Support::Type::proportion;
-  if (exam.has_only_a_mean()) return Finding::idle(name, "A single outcome varies exactly as its chances say, so there is no dispersion to check.");
-  if (traits.name != "poisson" && traits.name != "binomial") return Finding::idle(name, "The model estimates its own spread.");
-  if (is_robust(exam.spec)) return Finding::idle(name, "The robust errors hold whatever the spread.");
-  Finding finding{.name = name, .comfort = fmt::format("The response varies as much as the {} family says.", traits.name)};
+  if (exam.has_only_a_mean())
+    return Finding::idle(
+        name,
+        "A single outcome varies exactly as its chances say, so there is no dispersion to check.");
+  if (traits.name != "poisson" && traits.name != "binomial")
+    return Finding::idle(name, "The model estimates its own spread.");
+  if (is_robust(exam.spec))
+    return Finding::idle(name, "The robust errors hold whatever the spread.");
+  Finding finding{
+      .name = name,
+      .comfort = fmt::format("The response varies as much as the {} family says.", traits.name)};
   const auto use = [&](const char* family) {
     return exam.call("fit", [&](Spec& spec) {
       spec.family = family;
@@ -133,20 +189,31 @@ Finding check_dispersion(const Examination& exam) {
     Spec wider = study.model().spec;
     wider.family = "negbin";
     test_at_edge(exam, wider, finding);
-    finding.complaint = "Apart from the zeros, the counts vary more than Poisson's, so the errors and p-values are too small.";
+    finding.complaint =
+        "Apart from the zeros, the counts vary more than Poisson's, so the errors and p-values are "
+        "too small.";
     finding.remedy = use("negbin");
     return finding;
   }
-  finding.p_value = study.estimates().df_residual > 0 ? dispersion_p_value(study) : kUndefined;
+  const auto [p_value, over] =
+      study.estimates().df_residual > 0 ? test_spread(study) : SpreadTest{};
+  finding.p_value = p_value;
   if (std::isnan(finding.p_value)) {
     return Finding::idle(name, binomial && study.problem().response.fractional_successes
-                                   ? "The proportions come without their trials, so their spread can't be checked. The quasibinomial family estimates it."
+                                   ? "The proportions come without their trials, so their spread "
+                                     "can't be checked. The quasibinomial family estimates it."
                                    : "Too few rows are left over to show the spread.");
   }
   finding.statistic = study.maximum().sums.pearson / study.estimates().df_residual;
-  const bool over = finding.statistic > 1;
-  finding.complaint = fmt::format("The response varies {:.3g} times as much as the {} family says ({}dispersion), so the errors and p-values are too {}.",
-                                  finding.statistic, traits.name, over ? "over" : "under", over ? "small" : "large");
+  // One row with a tiny mean can make Pearson's ratio absurd, or put it on the other side of 1.
+  const bool tells = (finding.statistic > 1) == over &&
+                     study.maximum().sums.pearson < 10 * study.estimates().deviance;
+  const char* roughly = over ? "more than" : "less than";
+  finding.complaint = fmt::format(
+      "The response varies {} the {} family says ({}dispersion), so the errors and p-values are "
+      "too {}.",
+      tells ? fmt::format("{:.3g} times as much as", finding.statistic) : roughly, traits.name,
+      over ? "over" : "under", over ? "small" : "large");
   const char* for_counts = over && !study.problem().response.fractional ? "negbin" : "quasipoisson";
   finding.remedy = use(binomial ? "quasibinomial" : for_counts);
   return finding;
@@ -157,9 +224,11 @@ Finding check_zeros(const Examination& exam) {
   const Study& study = exam.joint;
   const Family::Traits& traits = study.family().traits();
   const ResponseSummary& response = study.problem().response;
-  if (traits.has(Predictor::Role::zero)) return Finding::idle(name, "The zeros have a formula of their own.");
+  if (traits.has(Predictor::Role::zero))
+    return Finding::idle(name, "The zeros have a formula of their own.");
   if (traits.support.type != Support::Type::count || !traits.has_likelihood || response.fractional)
-    return Finding::idle(name, "Only a distribution of counts says how many zeros there should be.");
+    return Finding::idle(name,
+                         "Only a distribution of counts says how many zeros there should be.");
   if (response.least > 0) return Finding::idle(name, "The response is never 0.");
   Finding finding{.name = name, .comfort = "There are no more zeros than the model expects."};
   Spec wider = study.model().spec;
@@ -167,14 +236,19 @@ Finding check_zeros(const Examination& exam) {
   test_at_edge(exam, wider, finding);
   if (!(finding.p_value < 0.05)) return finding;
   const double expected = add_up(study, Ask::value, [&](Block& block) {
-    clear_row_terms(block);
-    std::vector<double> eta(study.family().size());
-    for (std::size_t i = 0; i < block.rows(); ++i) {
-      for (std::size_t k = 0; k < eta.size(); ++k) eta[k] = block.eta()[k][i];
-      block.terms().value[i] = block.freq(i) * block.weight(i) * study.family().cdf(0, {eta});
-    }
-  }).value;
-  finding.complaint = fmt::format("There are {:.0f} zeros where the model expects {:.1f}. Some rows may be zero for a reason of their own.", response.zero_weight, expected);
+                            clear_row_terms(block);
+                            std::vector<double> eta(study.family().size());
+                            for (std::size_t i = 0; i < block.rows(); ++i) {
+                              for (std::size_t k = 0; k < eta.size(); ++k)
+                                eta[k] = block.eta()[k][i];
+                              block.terms().value[i] =
+                                  block.freq(i) * block.weight(i) * study.family().cdf(0, {eta});
+                            }
+                          }).value;
+  finding.complaint = fmt::format(
+      "There are {:.0f} zeros where the model expects {:.1f}. Some rows may be zero for a reason "
+      "of their own.",
+      response.zero_weight, expected);
   finding.remedy = exam.call("fit", [](Spec& spec) {
     spec.zero_inflated = "~ 1";
     spec.firth = false;
@@ -187,44 +261,68 @@ Finding check_linearity(const Examination& exam) {
   const Family::Traits& traits = study.family().traits();
   const Basis& basis = *study.maximum().point.basis;
   const double df = study.estimates().df_residual;
-  Finding finding{.name = "linearity", .statistic = 0, .comfort = "No curve is left over on the scale of the link."};
+  Finding finding{.name = "linearity",
+                  .statistic = 0,
+                  .comfort = "No curve is left over on the scale of the link."};
   const Outline::Term* worst = nullptr;
   double tests = 0;
   const auto enter = [&](double z, const Outline::Term* term) {
     if (std::isnan(z)) return;
     ++tests;
-    if (std::abs(z) > finding.statistic) std::tie(finding.statistic, worst) = std::pair(std::abs(z), term);
+    if (std::abs(z) > finding.statistic)
+      std::tie(finding.statistic, worst) = std::pair(std::abs(z), term);
   };
   for (const Outline::Term* term : straight_terms(exam)) {
     const std::vector<int>& numbers = study.shape().group_of(term->first).columns->numbers;
-    enter(square_statistic(study, [&](Block& block) -> Eigen::ArrayXd {
-            return (Eigen::ArrayXd::Map(block.product(numbers, block.terms().value), static_cast<Index>(block.rows())) - basis.centre[term->first]) * basis.scale[term->first];
-          }), term);
+    enter(
+        square_statistic(exam,
+                         [&](Block& block) -> Eigen::ArrayXd {
+                           return (Eigen::ArrayXd::Map(block.product(numbers, block.terms().value),
+                                                       static_cast<Index>(block.rows())) -
+                                   basis.centre[term->first]) *
+                                  basis.scale[term->first];
+                         }),
+        term);
   }
   // Pregibon's test. Rows at a limit have no weight in it.
   if (exam.outline.terms[0].size() > 1 && study.shape().predictors[0].layout->intercept) {
     const double centre = basis.scaled_from_solver(study.maximum().point.coefficients)[0];
-    enter(square_statistic(study, [&](Block& block) -> Eigen::ArrayXd {
-            Eigen::ArrayXd offsets(block.padded());
-            block.set_to_offsets(0, offsets.data());
-            return Eigen::ArrayXd::Map(block.eta()[0], static_cast<Index>(block.rows())) - offsets.head(block.rows()) - centre;
-          }), nullptr);
+    enter(square_statistic(exam,
+                           [&](Block& block) -> Eigen::ArrayXd {
+                             Eigen::ArrayXd offsets(block.padded());
+                             block.set_to_offsets(0, offsets.data());
+                             return Eigen::ArrayXd::Map(block.eta()[0],
+                                                        static_cast<Index>(block.rows())) -
+                                    offsets.head(block.rows()) - centre;
+                           }),
+          nullptr);
   }
-  if (tests == 0 || df < 2) return Finding::idle(finding.name, "No term takes a number in a straight line, or too few values are there to bend it.");
+  if (tests == 0 || df < 2)
+    return Finding::idle(
+        finding.name,
+        "No term takes a number in a straight line, or too few values are there to bend it.");
 
   // Too much spread is another check's finding.
   const bool spreads = traits.dispersion == Family::Dispersion::pearson;
   double noise = spreads ? study.estimates().dispersion : 1;
+  if (exam.fits_its_scale()) noise = study.estimates().nobs / df;
   if (!spreads && study.family().size() == 1 && !exam.has_only_a_mean())
-    noise = std::max((study.maximum().sums.pearson - (finding.statistic * finding.statistic)) / df, 1.0);
+    noise = std::max((study.maximum().sums.pearson - (finding.statistic * finding.statistic)) / df,
+                     1.0);
   finding.statistic /= std::sqrt(noise);
   const double square = finding.statistic * finding.statistic;
-  finding.p_value = least_of(spreads ? f_upper_tail(square * (df - 1) / std::max(df - square, 0.0), 1, df - 1) : chi_square_upper_tail(square, 1), tests);
+  finding.p_value =
+      least_of(spreads ? f_upper_tail(square * (df - 1) / std::max(df - square, 0.0), 1, df - 1)
+                       : chi_square_upper_tail(square, 1),
+               tests);
   if (worst == nullptr) {
     advise_on_link(exam, finding);
   } else {
-    finding.complaint = fmt::format("The effect of {} is curved on the scale of the link, and the model makes it straight.", worst->name);
-    finding.remedy = exam.call("fit", [&](Spec& spec) { spec.formula += " + I(" + worst->name + "^2)"; });
+    finding.complaint = fmt::format(
+        "The effect of {} is curved on the scale of the link, and the model makes it straight.",
+        worst->name);
+    finding.remedy =
+        exam.call("fit", [&](Spec& spec) { spec.formula += " + I(" + worst->name + "^2)"; });
   }
   return finding;
 }

@@ -1,9 +1,9 @@
 // Patterns in the residuals: a spread that changes, a wrong shape, likeness within groups.
 //
 // At the estimates, residuals are a little too small and depend on each other, in ways that differ
-// from family to family. At one draw from the estimates' own uncertainty they are as independent and
-// as large as at the truth (Johnson's pivotal quantities), so the textbook tests hold for them as
-// they stand.
+// from family to family. At one draw from the estimates' own uncertainty they are as independent
+// and as large as at the truth (Johnson's pivotal quantities), so the textbook tests hold for them
+// as they stand.
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +13,6 @@
 #include "analysis/row_residuals.h"
 #include "base/errors.h"
 #include "base/probability.h"
-#include "base/roots.h"
 #include "family/registry.h"
 #include "formula/tables.h"
 #include "model/robust.h"
@@ -24,59 +23,60 @@
 namespace linkfit {
 namespace {
 
-/// Pearson's estimate is a poor guide to the shape of a skewed family, so this is the likelihood's.
-double draw_dispersion(const Study& study, Random& random) {
-  const Family::Traits& traits = study.family().traits();
-  const Estimates& fit = study.estimates();
-  if (traits.dispersion == Family::Dispersion::fixed) return 1;
-  double dispersion = fit.dispersion;
-  if (traits.has_likelihood && !traits.quadratic) {
-    const auto loss = [&](double at) {
-      return (fit.deviance * std::exp(-at) / 2) - study.problem().data.evaluate({.ask = Ask::constant, .log_dispersion = at}).constant.value;
-    };
-    const double near = std::log(fit.deviance / fit.nobs);
-    dispersion = std::exp(least_between(loss, near - 2, near + 2, 14)) * fit.nobs / fit.df_residual;
-  }
-  return dispersion * fit.df_residual / (2 * gamma_draw(fit.df_residual / 2, random));
+double draw_dispersion(const Examination& exam, Random& random) {
+  if (exam.study.family().traits().dispersion == Family::Dispersion::fixed) return 1;
+  const double df = exam.study.estimates().df_residual;
+  return exam.dispersion * df / (2 * gamma_draw(df / 2, random));
 }
 
-/// Where the likelihood is far from normal, the draw is shortened until it loses no more than it should.
+/// Where the likelihood is far from normal, the draw is shortened until it loses no more than it
+/// should.
 Point draw_point(const Study& study, double dispersion, Random& random) {
   const Maximum& maximum = study.maximum();
-  const Vector noise = Vector::NullaryExpr(maximum.point.coefficients.size(), [&] { return normal_quantile(uniform(random)); });
+  const Vector noise = Vector::NullaryExpr(maximum.point.coefficients.size(),
+                                           [&] { return normal_quantile(uniform(random)); });
   Vector step = std::sqrt(dispersion) * maximum.factor.colour(noise);
   for (int turn = 0; turn < 20; ++turn, step *= 0.7) {
     const Point point{maximum.point.basis, maximum.point.coefficients + step};
-    const double value = study.problem().data.evaluate({.ask = Ask::value, .basis = point.basis, .coefficients = point.coefficients}).value;
-    if (2 * (maximum.sums.value - value) / dispersion < (1.5 * noise.squaredNorm()) + 2) return point;
+    const double value =
+        study.problem()
+            .data
+            .evaluate({.ask = Ask::value, .basis = point.basis, .coefficients = point.coefficients})
+            .value;
+    if (2 * (maximum.sums.value - value) / dispersion < (1.5 * noise.squaredNorm()) + 2)
+      return point;
   }
   return maximum.point;
 }
 
 /// For each row of the source; 0 where it was not fitted.
 struct Residuals {
-  Residuals(const Study& study, std::uint64_t seed);
+  explicit Residuals(const Examination& exam);
 
-  Eigen::ArrayXd count;    ///< of the copies that were drawn
-  Eigen::ArrayXd eta;      ///< the first predictor
+  Eigen::ArrayXd count;  ///< of the copies that were drawn
+  Eigen::ArrayXd eta;    ///< the first predictor
   Eigen::ArrayXd group;
   Eigen::Array2Xd score;   ///< of one copy, and the number of copies
   Eigen::Array4Xd powers;  ///< the sums over the copies of z to z^4, for quantile residuals z
-  /// The sums of a size that has one mean in every row, and of its square: |z|, or else Pearson's squared.
+  /// The sums of a size that has one mean in every row, and of its square: |z|, or else Pearson's
+  /// squared.
   Eigen::Array2Xd size;
   bool has_quantiles;
 };
 
-Residuals::Residuals(const Study& study, std::uint64_t seed) {
+Residuals::Residuals(const Examination& exam) {
   constexpr double kFar = 8;
   constexpr double kMostCopies = 2e7;
+  const Study& study = exam.study;
+  const std::uint64_t seed = exam.options.seed;
   const Family& family = study.family();
   const ResponseSummary& response = study.problem().response;
   const Support::Type type = family.traits().support.type;
-  has_quantiles = family.traits().has_likelihood && !(type == Support::Type::count && response.fractional) &&
+  has_quantiles = family.traits().has_likelihood &&
+                  !(type == Support::Type::count && response.fractional) &&
                   !(type == Support::Type::proportion && response.fractional_successes);
   Random first = random_stream(seed, ~std::uint64_t{0});
-  const double dispersion = draw_dispersion(study, first);
+  const double dispersion = draw_dispersion(exam, first);
   const auto rows = static_cast<Index>(study.fitting().learnt.frames.kept().size());
   count = eta = group = Eigen::ArrayXd::Zero(rows);
   score = size = Eigen::Array2Xd::Zero(2, rows);
@@ -98,13 +98,16 @@ Residuals::Residuals(const Study& study, std::uint64_t seed) {
       score.col(row) << block.terms().score(0)[i] / block.freq(i), block.freq(i);
       if (!has_quantiles) {
         const double information = block.terms().information(0, 0)[i] / block.freq(i);
-        const double square = information > 0 ? score(0, row) * score(0, row) / (information * dispersion) : 0;
+        const double square =
+            information > 0 ? score(0, row) * score(0, row) / (information * dispersion) : 0;
         size.col(row) << count[row] * square, count[row] * square * square;
         continue;
       }
       const Place place = place_of(family, block, i, own, dispersion);
       for (auto copies = static_cast<std::size_t>(count[row]); copies > 0; --copies) {
-        const double z = std::isnan(place.low) ? normal_quantile(uniform(random)) : std::clamp(place.residual(uniform(random)), -kFar, kFar);
+        const double z = std::isnan(place.low)
+                             ? normal_quantile(uniform(random))
+                             : std::clamp(place.residual(uniform(random)), -kFar, kFar);
         powers.col(row) += Eigen::Array4d(z, z * z, z * z * z, z * z * z * z);
         size.col(row) += Eigen::Array2d(std::abs(z), z * z);
       }
@@ -117,7 +120,8 @@ struct Trend {
   double df = 0;
 };
 
-/// Of a regression on the constant and a term. `cross` has the columns' products with a centred variable.
+/// Of a regression on the constant and a term. `cross` has the columns' products with a centred
+/// variable.
 Trend trend_in(const Examination& exam, const Outline::Term& term, const Vector& cross) {
   const Eigen::ArrayXi positions = exam.positions_of(term);
   const Factor factor(exam.design.information.part(positions), {.least_ratio = 1e-10});
@@ -126,20 +130,26 @@ Trend trend_in(const Examination& exam, const Outline::Term& term, const Vector&
   const double nobs = exam.study.estimates().nobs;
   const double constant = nobs - sums.dot(factor.solve(sums));  // what the term leaves of it
   const bool has_constant = constant < 1e-9 * nobs;
-  return {slopes.dot(cross(positions)) + (has_constant ? 0 : std::pow(slopes.dot(sums), 2) / constant),
-          static_cast<double>(positions.size() - std::ssize(factor.skipped()) - (has_constant ? 1 : 0))};
+  return {
+      slopes.dot(cross(positions)) + (has_constant ? 0 : std::pow(slopes.dot(sums), 2) / constant),
+      static_cast<double>(positions.size() - std::ssize(factor.skipped()) -
+                          (has_constant ? 1 : 0))};
 }
 
 std::string remedy_for_variance(const Examination& exam, const Outline::Term* term) {
   const std::string& family = exam.study.family().traits().name;
   return exam.call("fit", [&](Spec& spec) {
     const bool can_model = (family_entry(spec).takes & FamilyEntry::kDispersion) != 0;
-    if (term == nullptr && family == "gaussian" && spec.dispersion.empty() && exam.study.problem().response.least > 0) {
+    if (term == nullptr && family == "gaussian" && spec.dispersion.empty() &&
+        exam.study.problem().response.least > 0) {
       std::tie(spec.family, spec.link) = std::pair("gamma", "log");
-    } else if (term != nullptr && can_model && (family != "gaussian" || exam.study.family().link().name() == "identity")) {
+    } else if (term != nullptr && can_model &&
+               spec.dispersion.find(term->name) == std::string::npos &&
+               (family != "gaussian" || exam.study.family().link().name() == "identity")) {
       spec.dispersion = (spec.dispersion.empty() ? "~ " : spec.dispersion + " + ") + term->name;
     } else {
       spec.vcov = "HC3";
+      spec.firth = false;
     }
   });
 }
@@ -148,19 +158,32 @@ std::string remedy_for_variance(const Examination& exam, const Outline::Term* te
 Finding check_variance(const Examination& exam, const Residuals& residuals) {
   const std::string name = "variance";
   const Study& study = exam.study;
-  if (exam.has_only_a_mean()) return Finding::idle(name, "The chances of a single outcome fix its variance.");
-  if (is_robust(exam.spec)) return Finding::idle(name, "The robust errors hold whatever the variance.");
+  if (exam.has_only_a_mean())
+    return Finding::idle(name, "The chances of a single outcome fix its variance.");
+  if (is_robust(exam.spec))
+    return Finding::idle(name, "The robust errors hold whatever the variance.");
   const double count = residuals.count.sum();
-  const Eigen::ArrayXd centred = residuals.size.row(0).transpose() - (residuals.count * (residuals.size.row(0).sum() / count));
-  const double total = residuals.size.row(1).sum() - (std::pow(residuals.size.row(0).sum(), 2) / count);
+  const Eigen::ArrayXd centred =
+      residuals.size.row(0).transpose() - (residuals.count * (residuals.size.row(0).sum() / count));
+  const double total =
+      residuals.size.row(1).sum() - (std::pow(residuals.size.row(0).sum(), 2) / count);
   Request request = exam.plain;
   request.ask = Ask::score;
-  const Vector cross = study.fitting().view.pass.add_up(request, [&](Block& block) {
-    clear_row_terms(block);
-    for (std::size_t i = 0; i < block.rows(); ++i) block.terms().score(0)[i] = centred[static_cast<Index>(block.source_row(i))];
-  }).score * std::sqrt(study.estimates().nobs / count);
+  const Vector cross = study.fitting()
+                           .view.pass
+                           .add_up(request,
+                                   [&](Block& block) {
+                                     clear_row_terms(block);
+                                     for (std::size_t i = 0; i < block.rows(); ++i)
+                                       block.terms().score(0)[i] =
+                                           centred[static_cast<Index>(block.source_row(i))];
+                                   })
+                           .score *
+                       std::sqrt(study.estimates().nobs / count);
 
-  Finding finding{.name = name, .p_value = 2, .comfort = "The spread is what the model says, across the predictors."};
+  Finding finding{.name = name,
+                  .p_value = 2,
+                  .comfort = "The spread is what the model says, across the predictors."};
   const Outline::Term* worst = nullptr;
   double tests = 0;
   const auto enter = [&](Trend trend, const Outline::Term* term) {
@@ -169,16 +192,23 @@ Finding check_variance(const Examination& exam, const Residuals& residuals) {
     const double p_value = f_upper_tail(f, trend.df, df);
     if (std::isnan(p_value)) return;
     ++tests;
-    if (p_value < finding.p_value || (p_value == 0 && f > finding.statistic)) std::tie(finding.statistic, finding.p_value, worst) = std::tuple(f, p_value, term);
+    if (p_value < finding.p_value || (p_value == 0 && f > finding.statistic))
+      std::tie(finding.statistic, finding.p_value, worst) = std::tuple(f, p_value, term);
   };
   for (const Outline::Term& term : exam.outline.terms[0]) enter(trend_in(exam, term, cross), &term);
   if (exam.outline.terms[0].size() > 1 && !study.maximum().separation) {
     const Eigen::ArrayXd eta = residuals.eta - ((residuals.count * residuals.eta).sum() / count);
-    enter({std::pow((eta * centred).sum(), 2) / (residuals.count * eta.square()).sum(), 1}, nullptr);
+    enter({std::pow((eta * centred).sum(), 2) / (residuals.count * eta.square()).sum(), 1},
+          nullptr);
   }
-  if (tests == 0) return Finding::idle(name, "There is no predictor for the spread to change with, or too few rows to show it.");
+  if (tests == 0)
+    return Finding::idle(
+        name, "There is no predictor for the spread to change with, or too few rows to show it.");
   finding.p_value = least_of(finding.p_value, tests);
-  finding.complaint = fmt::format("The spread changes with {} in a way that the model doesn't allow for, so the errors are wrong.", worst != nullptr ? worst->name : "the mean");
+  finding.complaint = fmt::format(
+      "The spread changes with {} in a way that the model doesn't allow for, so the errors are "
+      "wrong.",
+      worst != nullptr ? worst->name : "the mean");
   finding.remedy = remedy_for_variance(exam, worst);
   return finding;
 }
@@ -187,15 +217,18 @@ Finding check_variance(const Examination& exam, const Residuals& residuals) {
 double skewness_z(double skewness, double n) {
   const double y = skewness * std::sqrt((n + 1) * (n + 3) / (6 * (n - 2)));
   // Its kurtosis less 3, which is about 36 / n.
-  const double excess = 36 * (n - 7) * ((n * n) + (2 * n) - 5) / ((n - 2) * (n + 5) * (n + 7) * (n + 9));
+  const double excess =
+      36 * (n - 7) * ((n * n) + (2 * n) - 5) / ((n - 2) * (n + 5) * (n + 7) * (n + 9));
   const double w = excess / (std::sqrt(1 + (excess / 2)) + 1);  // W^2 - 1
   return std::asinh(y * std::sqrt(w / 2)) / std::sqrt(std::log1p(w) / 2);
 }
 
 /// The same for the kurtosis (Anscombe and Glynn).
 double kurtosis_z(double kurtosis, double n) {
-  const double x = (kurtosis - (3 * (n - 1) / (n + 1))) / std::sqrt(24 * n * (n - 2) * (n - 3) / ((n + 1) * (n + 1) * (n + 3) * (n + 5)));
-  const double skew = 6 * ((n * n) - (5 * n) + 2) / ((n + 7) * (n + 9)) * std::sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)));
+  const double x = (kurtosis - (3 * (n - 1) / (n + 1))) /
+                   std::sqrt(24 * n * (n - 2) * (n - 3) / ((n + 1) * (n + 1) * (n + 3) * (n + 5)));
+  const double skew = 6 * ((n * n) - (5 * n) + 2) / ((n + 7) * (n + 9)) *
+                      std::sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)));
   const double a = 6 + (8 / skew * ((2 / skew) + std::hypot(1, 2 / skew)));
   const double ratio = (1 - (2 / a)) / std::max(1 + (x * std::sqrt(2 / (a - 4))), 0.05);
   return (1 - (2 / (9 * a)) - std::cbrt(ratio)) / std::sqrt(2 / (9 * a));
@@ -205,32 +238,55 @@ Finding check_distribution(const Examination& exam, const Residuals& residuals) 
   constexpr double kFewest = 20;
   const std::string name = "distribution";
   const double n = residuals.count.sum();
-  if (exam.has_only_a_mean()) return Finding::idle(name, "The chances of a single outcome are its whole distribution.");
-  if (!residuals.has_quantiles) return Finding::idle(name, "The model assumes a mean and a variance, but no distribution for such responses.");
+  if (exam.has_only_a_mean())
+    return Finding::idle(name, "The chances of a single outcome are its whole distribution.");
+  if (!residuals.has_quantiles)
+    return Finding::idle(
+        name, "The model assumes a mean and a variance, but no distribution for such responses.");
   if (n < kFewest) return Finding::idle(name, "It takes 20 rows to show a shape.");
   const Eigen::Array4d raw = residuals.powers.rowwise().sum() / n;
   const double mean = raw[0];
   const double variance = raw[1] - (mean * mean);
-  const double skewness = (raw[2] - (3 * mean * raw[1]) + (2 * std::pow(mean, 3))) / std::pow(variance, 1.5);
-  const double kurtosis = (raw[3] - (4 * mean * raw[2]) + (6 * mean * mean * raw[1]) - (3 * std::pow(mean, 4))) / (variance * variance);
+  const double skewness =
+      (raw[2] - (3 * mean * raw[1]) + (2 * std::pow(mean, 3))) / std::pow(variance, 1.5);
+  const double kurtosis =
+      (raw[3] - (4 * mean * raw[2]) + (6 * mean * mean * raw[1]) - (3 * std::pow(mean, 4))) /
+      (variance * variance);
   const double by_skewness = std::abs(skewness_z(skewness, n));
   const double by_kurtosis = std::abs(kurtosis_z(kurtosis, n));
   const double z = std::max(by_skewness, by_kurtosis);
-  const std::string shape = by_skewness > by_kurtosis ? fmt::format("a longer tail {} (skewness {:.2g})", skewness > 0 ? "upwards" : "downwards", skewness)
-                                                      : fmt::format("{} tails (kurtosis {:.3g}, against 3)", kurtosis > 3 ? "heavier" : "lighter", kurtosis);
+  const std::string shape = by_skewness > by_kurtosis
+                                ? fmt::format("a longer tail {} (skewness {:.2g})",
+                                              skewness > 0 ? "upwards" : "downwards", skewness)
+                                : fmt::format("{} tails (kurtosis {:.3g}, against 3)",
+                                              kurtosis > 3 ? "heavier" : "lighter", kurtosis);
   const std::string& family = exam.study.family().traits().name;
-  return {name, z, least_of(2 * normal_cdf(-z), 2), kUndefined, fmt::format("The residuals have the shape that the {} family gives them.", family),
-          fmt::format("The residuals have {} than the {} family gives them. Intervals for new rows suffer most.", shape, family), exam.call("suggest", forget_family)};
+  // With no better family, the residuals show which rows make the shape.
+  const std::string remedy =
+      exam.chosen ? exam.call("residuals") : exam.call("suggest", forget_family);
+  return {name,
+          z,
+          least_of(2 * normal_cdf(-z), 2),
+          kUndefined,
+          fmt::format("The residuals have the shape that the {} family gives them.", family),
+          fmt::format("The residuals have {} than the {} family gives them. Intervals for new rows "
+                      "suffer most.",
+                      shape, family),
+          remedy};
 }
 
-/// The score test of a random effect: the sum of the products of the scores within each group, two by
-/// two. Its cumulants come from the scores' own powers, so it holds whatever their spread.
+/// The score test of a random effect: the sum of the products of the scores within each group, two
+/// by two. Its cumulants come from the scores' own powers, so it holds whatever their spread.
 Finding check_independence(const Examination& exam, const Residuals& residuals) {
   const std::string name = "independence";
   const std::string& column = exam.options.group;
   if (!exam.spec.cluster.empty() && (column.empty() || column == exam.spec.cluster))
-    return Finding::idle(name, fmt::format("The errors allow for dependence within {}.", exam.spec.cluster));
-  if (column.empty()) return Finding::idle(name, "Name a column of sites, subjects or batches as the group, to check for dependence within them.");
+    return Finding::idle(
+        name, fmt::format("The errors allow for dependence within {}.", exam.spec.cluster));
+  if (column.empty())
+    return Finding::idle(name,
+                         "Name a column of sites, subjects or batches as the group, to check for "
+                         "dependence within them.");
   using Powers = Eigen::Array<double, 7, 1>;  // the sums of s^0 to s^6
   std::vector<Powers> groups;
   formula::KeyMap numbers;
@@ -240,32 +296,44 @@ Finding check_independence(const Examination& exam, const Residuals& residuals) 
     const std::size_t group = numbers.number(residuals.group[row]);
     if (group == groups.size()) groups.emplace_back(Powers::Zero());
     double power = residuals.score(1, row);
-    for (double& sum : groups[group]) sum += std::exchange(power, power * residuals.score(0, row) / unit);
+    for (double& sum : groups[group])
+      sum += std::exchange(power, power * residuals.score(0, row) / unit);
   }
   Eigen::Array3d cumulants = Eigen::Array3d::Zero();
   double typical = 0;  // the sum of products, were the scores of a group all alike
   for (const Powers& s : groups) {
     cumulants += Eigen::Array3d((s[1] * s[1]) - s[2], 2 * ((s[2] * s[2]) - s[4]),
-                                (8 * (std::pow(s[2], 3) - (3 * s[2] * s[4]) + (2 * s[6]))) + (4 * std::max((s[3] * s[3]) - s[6], 0.0)));
+                                (8 * (std::pow(s[2], 3) - (3 * s[2] * s[4]) + (2 * s[6]))) +
+                                    (4 * std::max((s[3] * s[3]) - s[6], 0.0)));
     typical += (s[0] - 1) * s[2];
   }
   if (groups.size() < 2 || !(typical > 0 && cumulants[1] > 0))
-    return Finding::idle(name, fmt::format("{} has one group, or one row in each, so it can't show dependence.", column));
+    return Finding::idle(
+        name,
+        fmt::format("{} has one group, or one row in each, so it can't show dependence.", column));
   const double correlation = cumulants[0] / typical;
-  return {name, correlation, skewed_upper_tail(cumulants[0] / std::sqrt(cumulants[1]), cumulants[2] / std::pow(cumulants[1], 1.5)), kUndefined,
+  return {name,
+          correlation,
+          skewed_upper_tail(cumulants[0] / std::sqrt(cumulants[1]),
+                            cumulants[2] / std::pow(cumulants[1], 1.5)),
+          kUndefined,
           fmt::format("Rows of one {} are no more alike than the model says.", column),
-          fmt::format("Rows of one {} are alike (their residuals correlate by {:.2g}), so they say less than as many independent rows, and the errors are too small.", column, correlation),
+          fmt::format("Rows of one {} are alike (their residuals correlate by {:.2g}), so they say "
+                      "less than as many independent rows, and the errors are too small.",
+                      column, correlation),
           exam.call("fit", [&](Spec& spec) {
             spec.cluster = column;
             spec.vcov.clear();
+            spec.firth = false;
           })};
 }
 
 }  // namespace
 
 std::vector<Finding> check_patterns(const Examination& exam) {
-  const Residuals residuals(exam.study, exam.options.seed);
-  return {check_variance(exam, residuals), check_distribution(exam, residuals), check_independence(exam, residuals)};
+  const Residuals residuals(exam);
+  return {check_variance(exam, residuals), check_distribution(exam, residuals),
+          check_independence(exam, residuals)};
 }
 
 }  // namespace linkfit

@@ -23,7 +23,8 @@ struct Entrant {
   std::string reason{};
 };
 
-std::vector<Entrant> fit_all(const Shortlist& shortlist, const std::string& group, const Source& data, const Control& control, Result& result) {
+std::vector<Entrant> fit_all(const Shortlist& shortlist, const std::string& group,
+                             const Source& data, const Control& control, Result& result) {
   std::vector<Entrant> entrants;
   std::exception_ptr failure;
   for (const Proposal& proposal : shortlist.proposals) {
@@ -33,13 +34,21 @@ std::vector<Entrant> fit_all(const Shortlist& shortlist, const std::string& grou
       if (!group.empty()) design.cluster = group;
       const Study study(spec, design, data, control);
       const Estimates& fit = study.estimates();
-      if (std::isinf(fit.aic)) refuse("The formula fits every row exactly, so no family can be told from another. Use fewer terms.");
-      entrants.push_back({proposal, study.family().link().name(), fit.aic, fit.parameters + (proposal.unusual ? 0.5 : 0)});
+      if (std::isinf(fit.aic) ||
+          (fit.df_residual <= 0 &&
+           study.family().traits().support.type == Support::Type::continuous) ||
+          std::ranges::count(fit.notes, "perfect_fit", &Note::code) > 0)
+        refuse(
+            "The formula fits every row exactly, so no family can be told from another. Use fewer "
+            "terms.");
+      entrants.push_back({proposal, study.family().link().name(), fit.aic,
+                          fit.parameters + (proposal.unusual ? 0.5 : 0)});
     } catch (const Interrupted&) {
       throw;
     } catch (const Error& error) {
       if (!failure) failure = std::current_exception();
-      result.notes.push_back({"no_fit", fmt::format("A {} model is left out. {}", proposal.spec.family, error.what())});
+      result.notes.push_back({"no_fit", fmt::format("A {} model is left out. {}",
+                                                    proposal.spec.family, error.what())});
     }
   }
   if (entrants.empty()) std::rethrow_exception(failure);
@@ -50,9 +59,13 @@ std::vector<Entrant> fit_all(const Shortlist& shortlist, const std::string& grou
 void rank(std::vector<Entrant>& entrants) {
   const Entrant least = *std::ranges::min_element(entrants, {}, &Entrant::aic);
   const auto is_close = [&](const Entrant& entrant) {
-    return entrant.complexity <= least.complexity && entrant.aic - least.aic < (entrant.complexity < least.complexity ? kOverSimpler : kOverEqual);
+    return entrant.complexity <= least.complexity &&
+           entrant.aic - least.aic <
+               (entrant.complexity < least.complexity ? kOverSimpler : kOverEqual);
   };
-  const auto choice = std::ranges::min_element(entrants, {}, [&](const Entrant& entrant) { return std::pair(!is_close(entrant), entrant.complexity); });
+  const auto choice = std::ranges::min_element(entrants, {}, [&](const Entrant& entrant) {
+    return std::pair(!is_close(entrant), entrant.complexity);
+  });
   std::rotate(entrants.begin(), choice, choice + 1);
   std::ranges::stable_sort(entrants.begin() + 1, entrants.end(), {}, &Entrant::aic);
 
@@ -60,42 +73,57 @@ void rank(std::vector<Entrant>& entrants) {
   for (Entrant& entrant : entrants) {
     const double behind = entrant.aic - first.aic;
     std::string verdict = fmt::format("Its AIC is worse by {:.1f}.", behind);
-    if (behind < kOverEqual) verdict = entrant.complexity > first.complexity ? "It fits about as well, but is less simple." : "It fits about as well.";
+    if (behind < kOverEqual)
+      verdict = entrant.complexity > first.complexity ? "It fits about as well, but is less simple."
+                                                      : "It fits about as well.";
     if (&entrant == &first) {
       verdict = entrants.size() == 1 ? "" : "It has the least AIC.";
-      if (first.aic > least.aic) verdict = fmt::format("Its AIC is within {:.1f} of the least, and it is the {} model.", first.aic - least.aic + 0.05, first.complexity < least.complexity ? "simpler" : "more usual");
+      if (first.aic > least.aic)
+        verdict = fmt::format("Its AIC is within {:.1f} of the least, and it is the {} model.",
+                              first.aic - least.aic + 0.05,
+                              first.complexity < least.complexity ? "simpler" : "more usual");
     }
-    entrant.reason = fmt::format("It {}.{}{}", entrant.proposal.nature, verdict.empty() ? "" : " ", verdict);
+    entrant.reason =
+        fmt::format("It {}.{}{}", entrant.proposal.nature, verdict.empty() ? "" : " ", verdict);
   }
 }
 
 bool fails(const Result& checked, std::string_view name) {
   const std::vector<ResultColumn>& columns = checked.tables[0].columns;
   const auto& names = std::get<std::vector<std::string>>(columns[0].cells);
-  return std::get<std::vector<double>>(std::ranges::find(columns, "ok", &ResultColumn::key)->cells)[std::ranges::find(names, name) - names.begin()] == 0;
+  return std::get<std::vector<double>>(
+             std::ranges::find(columns, "ok", &ResultColumn::key)
+                 ->cells)[std::ranges::find(names, name) - names.begin()] == 0;
 }
 
 /// No likelihood here has more spread than the binomial, or less than the Poisson.
 std::optional<Entrant> quasi_for(const Entrant& first, const Result& checked) {
   const Spec& spec = first.proposal.spec;
-  if ((spec.family != "binomial" && spec.family != "poisson") || !spec.zero_inflated.empty() || !spec.hurdle.empty() || !fails(checked, "dispersion"))
+  if ((spec.family != "binomial" && spec.family != "poisson") || !spec.zero_inflated.empty() ||
+      !spec.hurdle.empty() || !fails(checked, "dispersion"))
     return std::nullopt;
   Entrant quasi{first.proposal, first.link};
   quasi.proposal.spec.family = "quasi" + spec.family;
-  quasi.reason = fmt::format("The {} model has the best AIC, but the response doesn't vary as it says. This one has the same estimates, and errors from the spread that is there.", spec.family);
+  quasi.reason = fmt::format(
+      "The {} model has the best AIC, but the response doesn't vary as it says. This one has the "
+      "same estimates, and errors from the spread that is there.",
+      spec.family);
   return quasi;
 }
 
 }  // namespace
 
 void forget_family(Spec& spec) {
-  for (std::string* text : {&spec.family, &spec.link, &spec.zero_inflated, &spec.hurdle, &spec.dispersion}) text->clear();
+  for (std::string* text :
+       {&spec.family, &spec.link, &spec.zero_inflated, &spec.hurdle, &spec.dispersion})
+    text->clear();
   spec.power.reset();
   spec.link_distribution.reset();
   spec.ml = spec.firth = false;
 }
 
-Result suggest(const Spec& spec, const Source& data, const CheckOptions& options, const Control& control) {
+Result suggest(const Spec& spec, const Source& data, const CheckOptions& options,
+               const Control& control) {
   using Style = ResultColumn::Style;
   Spec bare = spec;
   forget_family(bare);
@@ -103,13 +131,20 @@ Result suggest(const Spec& spec, const Source& data, const CheckOptions& options
   Result failures;
   std::vector<Entrant> entrants = fit_all(shortlist, options.group, data, control, failures);
   rank(entrants);
-  Result result = check(entrants[0].proposal.spec, data, options, control);
+  const auto check_first = [&] {
+    Examination exam(entrants[0].proposal.spec, data, options, control);
+    exam.chosen = true;
+    return check_all(exam);
+  };
+  Result result = check_first();
   if (std::optional<Entrant> quasi = quasi_for(entrants[0], result)) {
     entrants.insert(entrants.begin(), std::move(*quasi));
-    result = check(entrants[0].proposal.spec, data, options, control);
+    result = check_first();
   }
   if (fails(result, "independence")) {
-    for (Entrant& entrant : entrants) std::tie(entrant.proposal.spec.cluster, entrant.proposal.spec.vcov) = std::pair(options.group, "");
+    for (Entrant& entrant : entrants)
+      std::tie(entrant.proposal.spec.cluster, entrant.proposal.spec.vcov) =
+          std::pair(options.group, "");
   }
 
   const auto name_of = [](const Entrant& entrant) {
@@ -117,20 +152,32 @@ Result suggest(const Spec& spec, const Source& data, const CheckOptions& options
     std::string name = own.family + (entrant.proposal.unusual ? ", " + own.link : "");
     const std::string zeros = own.zero_inflated + own.hurdle;
     if (zeros.empty()) return name;
-    return fmt::format("{} {}{}", own.hurdle.empty() ? "zero-inflated" : "hurdle", name, zeros == "~ 1" ? "" : " (terms)");
+    return fmt::format("{} {}{}", own.hurdle.empty() ? "zero-inflated" : "hurdle", name,
+                       zeros == "~ 1" ? "" : " (terms)");
   };
-  result.heading = {{"Formula", spec.formula}, {"Response", shortlist.response}, *std::ranges::find(result.heading, "Observations", &Line::label)};
+  result.heading = {{"Formula", spec.formula},
+                    {"Response", shortlist.response},
+                    *std::ranges::find(result.heading, "Observations", &Line::label)};
   result.tables[0].title = "Checks of the first";
-  result.tables.insert(result.tables.begin(), {"candidates", "",
+  result.tables.insert(
+      result.tables.begin(),
+      {"candidates",
+       "",
        {{"model", "Model", cells_of(entrants, name_of)},
-        {"family", "Family", cells_of(entrants, [](const Entrant& entrant) { return entrant.proposal.spec.family; }), Style::hidden},
+        {"family", "Family",
+         cells_of(entrants, [](const Entrant& entrant) { return entrant.proposal.spec.family; }),
+         Style::hidden},
         {"link", "Link", cells_of(entrants, &Entrant::link)},
-        {"options", "Options", cells_of(entrants, [](const Entrant& entrant) { return words_of(entrant.proposal.spec); }), Style::hidden},
+        {"options", "Options",
+         cells_of(entrants, [](const Entrant& entrant) { return words_of(entrant.proposal.spec); }),
+         Style::hidden},
         {"aic", "AIC", cells_of(entrants, &Entrant::aic), Style::statistic},
         {"reason", "Reason", cells_of(entrants, &Entrant::reason), Style::prose}}});
   const std::string call = call_of("fit", entrants[0].proposal.spec, options.voice);
   result.values.push_back({"call", call});
-  result.footing.insert(result.footing.end(), {{"", fmt::format("The choice is {}:", name_of(entrants[0]))}, {"", call, true}});
+  result.footing.insert(
+      result.footing.end(),
+      {{"", fmt::format("The choice is {}:", name_of(entrants[0]))}, {"", call, true}});
   std::ranges::move(failures.notes, std::back_inserter(result.notes));
   return result;
 }

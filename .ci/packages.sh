@@ -59,6 +59,7 @@ step_r() {
 
 # After the steps python and r.
 step_interfaces() {
+  debian_packages chromium
   build_preset release linkfit_cli
   as_user env PATH="$PWD/build/release:/usr/bin:/bin" \
     venv/bin/pytest --quiet -p no:cacheprovider "$PWD/tests/interfaces"

@@ -111,7 +111,7 @@ def peer(name: str, workload: Workload, folder: Path) -> Measurement:
 def _by_row(answer: Any, analysis: Analysis) -> tuple[dict[str, float], dict[str, float]]:
     """An analysis's results and their units, by row number."""
     values, units = {}, {}
-    for number, row in enumerate(answer[analysis.table], 1):
+    for number, row in enumerate(answer[analysis.table] if analysis.table else [], 1):
         if analysis.unit == "width":
             row["width"] = row["upper"] - row["lower"]
         values[str(number)] = _number(row[analysis.key])

@@ -54,9 +54,12 @@ class Outcome:
         elif self.ours and peers:
             ratio = peers[0][1].seconds / self.ours.seconds
             met = ratio >= goal
+        if workload.absolute:
+            target, met = f"< {goal:g} s", self.ours is not None and self.ours.seconds < goal
         if workload.memory_target:
             target += f", < {_gigabytes(workload.memory_target)}"
             met = met and self.ours is not None and self.ours.peak_bytes < workload.memory_target
+        verdict = ("yes" if met else "**no**") if ratio or (workload.absolute and self.ours) else ""
         gaps = self._gaps().values()
         cells = [
             ", ".join([workload.name, *workload.model.variants]),
@@ -66,7 +69,7 @@ class Outcome:
             "; ".join(others),
             f"{ratio:.2f}×" if ratio else "",
             target,
-            "**error**" if self.problems() else "" if not ratio else "yes" if met else "**no**",
+            "**error**" if self.problems() else verdict,
             f"{max(gaps)[0]:.1g}" if gaps else "",
         ]
         return f"| {' | '.join(cells)} |"

@@ -10,10 +10,10 @@ class Analysis:
     """What is timed in place of a fit, and which of its results is held against the peer's."""
 
     question: str  # a command, or "fit"
-    table: str
-    key: str
+    table: str = ""  # none where there is no peer
+    key: str = ""
     # Stands for a standard error in the gap: a number, a key, or "width" for the interval's.
-    unit: str | float
+    unit: str | float = 1
     options: dict[str, object] = field(default_factory=dict)
     spec: dict[str, object] = field(default_factory=dict)  # over the model's own
 
@@ -34,6 +34,8 @@ class Workload:
     memory_target: float | None = None
     # Stands in for peers: our time over our own on this workload should be at most `target`.
     baseline: str | None = None
+    # There is no peer, and `target` is the most seconds that it may take.
+    absolute: bool = False
     # Stands for `target` from Python and R.
     package_target: float | None = None
     # Our time then includes a fit. The peers are those of analysis_peers.R, whose time does not.
@@ -43,6 +45,7 @@ class Workload:
 _TALL = Model("binomial", 1_000_000, 50)
 _SMALL = Model("binomial", 1000, 5)
 _SURVEY = Model("binomial", 200_000, 8, factors=(4, 10))
+_POLICIES = Model("poisson", 1_000_000, 8, factors=(4, 10), exposure=True)
 _CLAIMS = Model("poisson", 2_000_000, 4, factors=(5, 10, 20, 40, 100, 200), exposure=True)
 
 # fmt: off
@@ -105,5 +108,8 @@ WORKLOADS = {workload.name: workload for workload in (
                                spec={"family": "gaussian", "link": "identity"})),
     Workload("permute", Model("gaussian", 1000, 5), 2, ("R matrix_permutation",),
              analysis=Analysis("permute", "table", "statistic", 0.01)),
+    Workload("report", _POLICIES, 5, absolute=True, repeats=2, analysis=Analysis("report")),
+    Workload("report-logistic", replace(_SURVEY, rows=1_000_000), 5, absolute=True, repeats=2,
+             analysis=Analysis("report")),
 )}
 # fmt: on

@@ -121,7 +121,7 @@ Data ModelArguments::read(const std::vector<Spec>& specs, const Control& control
       std::ranges::move(columns_used(spec, available), std::inserter(used, used.end()));
     for (const std::string& name : shown) {
       if (std::ranges::count(available, name) == 0)
-        refuse("There is no column '{}' to keep. {}", name, suggest(name, available));
+        refuse("The data have no column '{}'. {}", name, suggest(name, available));
       used.insert(name);
     }
     std::erase_if(available, [&](const std::string& name) { return !used.contains(name); });

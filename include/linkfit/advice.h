@@ -15,9 +15,6 @@ struct Voice {
   std::string data = "DATA";       ///< the data's path or variable
 };
 
-/// The call of a command, such as `fit`, on the spec.
-std::string call_of(const std::string& command, const Spec& spec, const Voice& voice);
-
 struct CheckOptions {
   std::string group{};     ///< a column within whose groups the rows may depend on each other
   std::uint64_t seed = 1;  ///< of the randomised residuals

@@ -22,10 +22,6 @@ figure_of <- function(object, kind, x, group, terms, grid, level, seed) {
     seed = seed_or_random(seed)
   )
   figure <- c(result$values, result$tables)
-  # The fonts of pdf() have no sign for a root or an ellipsis.
-  figure$panels$y_label <- sub("^\u221a", "Square root of ", figure$panels$y_label)
-  figure$ticks$label <- gsub("\u2026", "...", figure$ticks$label)
-  figure$keys$label <- gsub("\u2026", "...", figure$keys$label)
   # A missing place ends one line or polygon and starts the next.
   drawn <- is.finite(figure$marks$x) & is.finite(figure$marks$y)
   figure$marks$piece <- cumsum(!drawn)

@@ -5,20 +5,13 @@
 #include <map>
 
 #include "base/errors.h"
-#include "linkfit/advice.h"
 #include "model/spec_members.h"
 
 namespace linkfit {
 namespace {
 
-struct Option {
-  std::string name;
-  std::string value;  ///< empty for a flag
-  bool text = true;
-};
-
-std::vector<Option> options_of(const Spec& spec) {
-  std::vector<Option> options;
+std::vector<CallOption> options_of(const Spec& spec) {
+  std::vector<CallOption> options;
   for (const auto& [name, member] : kSpecTexts) {
     if (member != &Spec::formula && !(spec.*member).empty())
       options.push_back({name, spec.*member});
@@ -29,33 +22,37 @@ std::vector<Option> options_of(const Spec& spec) {
   return options;
 }
 
-std::string in_python(const std::string& command, const Spec& spec, const std::string& data) {
-  std::string call = fmt::format("linkfit.{}({:?}, {}", command == "suggest" ? command : "fit",
-                                 spec.formula, data);
-  for (const auto& [name, value, text] : options_of(spec))
-    call += text ? fmt::format(", {}={:?}", name, value)
-                 : fmt::format(", {}={}", name, value.empty() ? "True" : value);
-  return call + (command == "fit" || command == "suggest" ? ")" : ")." + command + "()");
+/// Each starts with a comma.
+std::string in_python(const std::vector<CallOption>& options) {
+  std::string all;
+  for (const auto& [name, value, text] : options)
+    all += text ? fmt::format(", {}={:?}", name, value)
+                : fmt::format(", {}={}", name, value.empty() ? "True" : value);
+  return all;
 }
 
-std::string in_r(const std::string& command, const Spec& spec, const std::string& data) {
-  static const std::map<std::string, std::string> kNames{{"check", "check_fit"},
-                                                         {"select", "select_terms"},
-                                                         {"residuals", "cooks.distance"},
-                                                         {"report", "write_report"}};
-  std::string call = fmt::format("{}({}, {}", command == "suggest" ? "suggest_family" : "linkfit",
-                                 spec.formula, data);
-  for (const auto& [name, value, text] : options_of(spec)) {
+std::string in_r(const std::vector<CallOption>& options) {
+  std::string all;
+  for (const auto& [name, value, text] : options) {
     if (name == "where") {
-      call += ", subset = " + value;
+      all += ", subset = " + value;
     } else {
-      call += text && !value.starts_with('~')
-                  ? fmt::format(", {} = {:?}", name, value)
-                  : fmt::format(", {} = {}", name, value.empty() ? "TRUE" : value);
+      all += text && !value.starts_with('~')
+                 ? fmt::format(", {} = {:?}", name, value)
+                 : fmt::format(", {} = {}", name, value.empty() ? "TRUE" : value);
     }
   }
-  if (command == "fit" || command == "suggest") return call + ")";
-  return fmt::format("{}({}))", kNames.contains(command) ? kNames.at(command) : command, call);
+  return all;
+}
+
+std::vector<std::string> in_words(std::vector<CallOption> options) {
+  std::vector<std::string> words;
+  for (CallOption& option : options) {
+    std::ranges::replace(option.name, '_', '-');
+    words.push_back("--" + option.name);
+    if (!option.value.empty()) words.push_back(option.value);
+  }
+  return words;
 }
 
 }  // namespace
@@ -71,23 +68,35 @@ std::string for_shell(const std::string& word) {
   return quoted + "'";
 }
 
-std::vector<std::string> words_of(const Spec& spec) {
-  std::vector<std::string> words;
-  for (Option& option : options_of(spec)) {
-    std::ranges::replace(option.name, '_', '-');
-    words.push_back("--" + option.name);
-    if (!option.value.empty()) words.push_back(option.value);
-  }
-  return words;
-}
+std::vector<std::string> words_of(const Spec& spec) { return in_words(options_of(spec)); }
 
-std::string call_of(const std::string& command, const Spec& spec, const Voice& voice) {
+std::string call_of(const std::string& command, const Spec& spec, const Voice& voice,
+                    const std::vector<CallOption>& own) {
+  static const std::map<std::string, std::string> kInR{{"check", "check_fit"},
+                                                       {"select", "select_terms"},
+                                                       {"permute", "permute_terms"},
+                                                       {"residuals", "cooks.distance"},
+                                                       {"report", "write_report"}};
   const std::string language = choice_of("language", voice.language, {"shell", "python", "r"});
-  if (language == "python") return in_python(command, spec, voice.data);
-  if (language == "r") return in_r(command, spec, voice.data);
+  const bool on_a_fit = command != "fit" && command != "suggest";
+  std::vector<CallOption> options = options_of(spec);
+  if (language == "python") {
+    const std::string call = fmt::format("linkfit.{}({:?}, {}{})", on_a_fit ? "fit" : command,
+                                         spec.formula, voice.data, in_python(options));
+    return on_a_fit ? fmt::format("{}.{}({})", call, command, in_python(own).erase(0, 2)) : call;
+  }
+  if (language == "r") {
+    const std::string call =
+        fmt::format("{}({}, {}{})", command == "suggest" ? "suggest_family" : "linkfit",
+                    spec.formula, voice.data, in_r(options));
+    return on_a_fit ? fmt::format("{}({}{})", kInR.contains(command) ? kInR.at(command) : command,
+                                  call, in_r(own))
+                    : call;
+  }
+  options.insert(options.end(), own.begin(), own.end());
   std::string call =
       fmt::format("linkfit {} {} {}", command, for_shell(spec.formula), for_shell(voice.data));
-  for (const std::string& word : words_of(spec)) call += ' ' + for_shell(word);
+  for (const std::string& word : in_words(options)) call += ' ' + for_shell(word);
   return call;
 }
 

@@ -13,6 +13,9 @@ class Lister {
   Lister(const Spec& spec, const Design& design)
       : spec_(spec), has_offsets_(!design.outline().offsets.empty()) {
     const Outline outline = design.outline();
+    for (const std::string& offset : outline.offsets) {
+      if (offset.starts_with("log(")) exposure_ = offset;
+    }
     for (const Outline::Term& term : outline.terms[0])
       terms_ += (terms_.empty() ? "~ " : " + ") + term.name;
   }
@@ -38,8 +41,12 @@ class Lister {
   void add_with_zeros(const char* family, std::string Spec::* kind, const std::string& nature,
                       const char* link = "") {
     add(family, (nature + ", as often in every row").c_str(), link).spec.*kind = "~ 1";
-    if (!terms_.empty())
-      add(family, (nature + ", as often as the terms say").c_str(), link).spec.*kind = terms_;
+    // A longer exposure is less often zero, and a hurdle has only its own formula to say so.
+    std::string terms = terms_;
+    if (kind == &Spec::hurdle && !exposure_.empty())
+      terms += (terms.empty() ? "~ " : " + ") + exposure_;
+    if (!terms.empty())
+      add(family, (nature + ", as often as the terms say").c_str(), link).spec.*kind = terms;
   }
 
   void add_counts(bool zeros) {
@@ -90,6 +97,7 @@ class Lister {
   const Spec& spec_;
   bool has_offsets_;
   std::string terms_;
+  std::string exposure_;  ///< its log, as a term
   std::vector<Proposal> all_;
 };
 

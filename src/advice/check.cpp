@@ -152,6 +152,12 @@ Result check_all(const Examination& exam) {
     if (!std::isnan(finding.p_value)) p_values.push_back(&finding.p_value);
   }
   adjust_by_holm(p_values);
+  // No patch mends a family that doesn't suit the response.
+  if (std::ranges::count(exam.joint.estimates().notes, "family_hint", &Note::code) > 0) {
+    for (Finding& finding : findings) {
+      if (finding.name == "variance") finding.remedy = exam.call("suggest", forget_family);
+    }
+  }
   for (Finding& finding : findings) {
     if (!std::isnan(finding.p_value)) finding.ok = finding.p_value >= kLevel ? 1 : 0;
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "advice/call.h"
 #include "analysis/study.h"
 #include "linkfit/advice.h"
 

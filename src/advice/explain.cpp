@@ -27,9 +27,9 @@ std::string model_in_words(const ModelState& model) {
                 "The model is about {}. Each term {}.", without_comma(scale.quantity),
                 scale.multiplies ? "multiplies that, since its log is their sum" : "adds to that");
   if (!model.spec.zero_inflated.empty())
-    text += " Besides, a row can be an extra zero, with odds that have terms of their own.";
+    text += " Besides, a row can be an extra zero, with odds that have a formula of their own.";
   if (!model.spec.hurdle.empty())
-    text += " Whether a row is above zero at all has terms of its own.";
+    text += " Whether a row is above zero at all has a formula of its own.";
   if (!model.spec.dispersion.empty()) text += " The spread has terms of its own too.";
   return text;
 }
@@ -78,7 +78,8 @@ std::optional<ResultTable> predictions(const Study& study, const Inputs& inputs,
                     .predict(Table(cells_of(inputs.all(), &Input::field), {batch}), options)
                     .tables[0]);
   table.key = "predictions";
-  table.title = "What the model predicts" + (held.empty() ? "" : ", at " + list_of(held));
+  table.title = "What the model predicts for " + study.shape().layout->response.name +
+                (held.empty() ? "" : ", at " + list_of(held));
   return table;
 }
 

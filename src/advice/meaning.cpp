@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/errors.h"
+#include "model/question.h"
 
 namespace linkfit {
 namespace {
@@ -55,7 +56,8 @@ std::string Meanings::of_term(const Outline::Term& term) const {
     if (factors.empty()) {
       const bool curved = term.end - term.first > 1 || outline_.has_sibling(term.variables[0]);
       text = curved
-                 ? fmt::format("It is part of a curve in {}.",
+                 ? fmt::format("It is {}a curve in {}.",
+                               outline_.has_sibling(term.variables[0]) ? "part of " : "",
                                list_of(outline_.variables[term.variables[0]].inputs))
                  : fmt::format("{} counts as a number: every equal step in it has the same effect.",
                                numbers[0]);
@@ -119,7 +121,10 @@ Meanings::Change Meanings::step_of(const Outline::Variable& variable) const {
 
 std::string Meanings::at_reference(int variable) const {
   const Outline::Variable& own = outline_.variables[variable];
-  if (own.factor < 0) return own.name + " is 0";
+  const bool several = std::ranges::any_of(outline_.terms[0], [&](const Outline::Term& term) {
+    return term.variables == std::vector{variable} && term.end - term.first > 1;
+  });
+  if (own.factor < 0) return (several ? "every column of " : "") + own.name + " is 0";
   return fmt::format("{} is {}", plain_name(own),
                      study_.shape().layout->scores.empty()
                          ? study_.shape().layout->levels[own.factor][0]
@@ -207,22 +212,23 @@ std::string Meanings::of_baseline(int column, Reading reading, double estimate,
   bool remote = false;
   for (const int index : others) {
     const Outline::Variable& variable = outline_.variables[index];
-    reading.conditions.push_back(at_reference(index));
+    if (variable.plain || !outline_.has_sibling(index))
+      reading.conditions.push_back(at_reference(index));
     remote |= variable.plain && variable.factor < 0 &&
               inputs_.all()[inputs_.index_of(variable.inputs[0])].positive;
   }
   const Scale scale(model, predictor);
   const bool as_mean = predictor == 0 && model.family->traits().link_gives_mean;
-  const auto shown = [&](double eta) {
-    return as_mean ? model.family->link().at(eta).mean : scale.shown(eta);
-  };
+  const Prediction shown = as_mean
+                               ? question_of(model, {}).target->predict(estimate, error, multiple_)
+                               : Prediction{scale.shown(estimate), kUndefined,
+                                            scale.shown(estimate - (multiple_ * error)),
+                                            scale.shown(estimate + (multiple_ * error))};
   const std::string quantity = as_mean ? mean_in_words(model) : scale.quantity;
   return sentence(
              reading.conditions,
              fmt::format("{} {} {}{}", quantity, quantity.starts_with("the odds") ? "are" : "is",
-                         roughly(shown(estimate)),
-                         interval(shown(estimate - (multiple_ * error)),
-                                  shown(estimate + (multiple_ * error))))) +
+                         roughly(shown.fit), interval(shown.lower, shown.upper))) +
          (remote ? " No row is like that, so this only anchors the other terms." : "");
 }
 

@@ -16,6 +16,7 @@ std::string event_of(const ModelState& model) {
     return "that " + response.name +
            (response.name.find(' ') == std::string::npos ? " is TRUE" : "");
   if (!model.success.empty()) return fmt::format("that {} is {}", response.name, model.success);
+  if (response.form == ResponseLayout::Form::pair) return "of a success";
   const bool whole = response.form == ResponseLayout::Form::number && response.weights < 0 &&
                      std::ranges::count(model.estimates.notes, "non_integer", &Note::code) == 0 &&
                      model.family->traits().name == "binomial";
@@ -108,7 +109,7 @@ std::string mean_in_words(const ModelState& model) {
 std::string roughly(double value) {
   const double size = std::abs(value);
   if (size >= 999.5 && size < 1e9) return fmt::format("{:.0f}", value);
-  return size > 0.99 && size < 1.01 ? fmt::format("{:.4g}", value) : fmt::format("{:.3g}", value);
+  return size > 0.99 && size < 1.1 ? fmt::format("{:.4g}", value) : fmt::format("{:.3g}", value);
 }
 
 }  // namespace linkfit

@@ -130,6 +130,7 @@ void compare_by_wald(const Study& study, const Hypothesis& hypothesis, Test& tes
 std::vector<Test> run_tests(const Study& study, const Method& method) {
   const std::vector<Hypothesis> hypotheses = hypotheses_of(study, method.type);
   std::vector<Test> tests;
+  tests.reserve(hypotheses.size());
   for (const Hypothesis& hypothesis : hypotheses)
     tests.push_back({hypothesis.role, hypothesis.term});
   if (!method.by_wald || method.with_fits) {

@@ -78,7 +78,7 @@ Axis ratio_axis(const std::string& label, Range logs) {
   Axis axis = number_axis(label, logs);
   const double span = axis.high - axis.low;
   if (span > 600) return number_axis(label + " (log)", logs);
-  if (span < 1.7) {
+  if (span < 1) {
     const Axis plain = number_axis(label, {std::exp(axis.low), std::exp(axis.high)}, 0);
     axis.tick_labels = plain.tick_labels;
     axis.ticks.clear();
@@ -89,7 +89,8 @@ Axis ratio_axis(const std::string& label, Range logs) {
   const int stride = 1 + static_cast<int>(span / kLogTen / 6);
   for (auto power = static_cast<int>(std::floor(axis.low / kLogTen)); power * kLogTen <= axis.high;
        ++power) {
-    for (const int lead : {1, 2, 5}) {
+    for (const double lead :
+         span < 2.5 ? std::vector{1.0, 1.5, 2.0, 3.0, 5.0, 7.0} : std::vector{1.0, 2.0, 5.0}) {
       const double at = std::log(lead) + (power * kLogTen);
       if (at < axis.low || at > axis.high || power % stride != 0 || (lead > 1 && span > 6))
         continue;
@@ -113,8 +114,8 @@ std::string shortened(const std::string& text, std::size_t most) {
   const std::vector<std::size_t> starts = starts_of(text);
   std::string cut = starts.size() <= most
                         ? text
-                        : text.substr(0, starts[most / 2]) + "…" +
-                              text.substr(starts[starts.size() - ((most - 1) / 2)]);
+                        : text.substr(0, starts[most / 2]) + ".." +
+                              text.substr(starts[starts.size() - ((most - 3) / 2)]);
   std::ranges::replace_if(
       cut, [](unsigned char letter) { return letter < 0x20 || letter == 0x7f; }, ' ');
   return cut;

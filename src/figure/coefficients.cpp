@@ -52,7 +52,13 @@ std::string draw_coefficients(const Study& study, const PlotOptions& options, Fi
     if (!std::isfinite(estimate))
       missing.texts.emplace_back(std::isnan(estimate) ? "no estimate" : "infinite");
   }
-  const Range range = range_of(bars.x).add(points.x).add(0);
+  Range range = range_of(bars.x).add(points.x).add(0);
+  // The words stand on the side that the estimate runs off to.
+  const double aside = range.span() > 0 ? range.span() / 5 : 1;
+  for (double& x : missing.x) {
+    x = x < 0 ? -aside : aside;
+    range.add(2 * x);
+  }
   const bool ratios = Scale(study.model(), 0).multiplies;
   const bool odds =
       study.family().link().name() == "logit" && study.estimates().dispersion_coefficients.empty();
@@ -60,8 +66,7 @@ std::string draw_coefficients(const Study& study, const PlotOptions& options, Fi
       "",
       ratios ? ratio_axis(odds ? "Odds ratio" : "Ratio", range) : number_axis("Estimate", range),
       level_axis("", cells_of(chosen, &Coefficient::term))};
-  // On the wider side of the dashed line.
-  std::ranges::fill(missing.x, (panel.x.high > -panel.x.low ? panel.x.high : panel.x.low) / 2);
+
   panel.layers = {guide(0, panel.y.low, 0, panel.y.high), bars, points, missing};
   figure.panels = {std::move(panel)};
   figure.height = 1.3 + (0.22 * static_cast<double>(chosen.size()));

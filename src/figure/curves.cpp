@@ -107,7 +107,7 @@ class Curves {
     return fmt::format(
         "The model's mean, with its {:g}% interval.{}{}", 100 * level_,
         others > 0 ? " Other numbers are at their means, and other factors are averaged over." : "",
-        study_.model().design.outline().offsets.empty() ? "" : " Offsets are at 0.");
+        label().ends_with("offset") ? " Offsets are at 0." : "");
   }
 
   std::vector<std::size_t> shown;  ///< the inputs that could lie along the axis

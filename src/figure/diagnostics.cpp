@@ -41,8 +41,8 @@ void name_rows(const Numbers& x, const Numbers& y, const Numbers& size, const Nu
     const double height = y[row] + (0.04 * up);
     bool clear = std::isfinite(x[row] + height);
     for (std::size_t i = 0; i < labels.x.size(); ++i)
-      clear &=
-          std::abs(labels.x[i] - place) > 2.5 * half || std::abs(labels.y[i] - height) > 0.06 * up;
+      clear &= labels.texts[i] != text && (std::abs(labels.x[i] - place) > 2.5 * half ||
+                                           std::abs(labels.y[i] - height) > 0.06 * up);
     if (!clear) continue;
     labels.x.push_back(place);
     labels.y.push_back(height);
@@ -73,10 +73,45 @@ Chart normal_plot(const Numbers& residuals, const std::string& label) {
   return panel;
 }
 
+/// Puts each row of the residuals down as often as it was seen, with a quantile residual for each
+/// copy. Very many copies are thinned at random.
+void repeat_rows(const Study& study, Random& random, ResultTable& table) {
+  const double share =
+      std::min(std::max(2e5, study.problem().rows) / study.problem().response.count, 1.0);
+  std::vector<std::pair<double, Place>> seen(study.fitting().learnt.frames.kept().size());
+  study.fitting().view.pass.each_block(study.maximum().point, [&](Block& block) {
+    block.load_response();
+    Numbers eta(study.family().size());
+    for (std::size_t i = 0; i < block.rows(); ++i) {
+      for (std::size_t k = 0; k < eta.size(); ++k) eta[k] = block.eta()[k][i];
+      seen[block.source_row(i)] = {
+          block.freq(i), place_of(study.family(), block, i, eta, study.estimates().dispersion)};
+    }
+  });
+  const ResultTable once = table;
+  for (ResultColumn& column : table.columns) column.cells = Numbers();
+  const Numbers& rows = std::get<0>(once.columns[0].cells);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const auto& [freq, place] = seen[static_cast<std::size_t>(rows[i]) - 1];
+    for (auto copies = static_cast<std::size_t>((freq * share) + uniform(random)); copies > 0;
+         --copies) {
+      for (std::size_t j = 0; j < once.columns.size(); ++j) {
+        const bool redrawn = once.columns[j].key == "quantile" && place.high - place.low > 1e-9;
+        std::get<0>(table.columns[j].cells)
+            .push_back(redrawn ? place.residual(uniform(random))
+                               : std::get<0>(once.columns[j].cells)[i]);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::string draw_diagnostics(const Study& study, const PlotOptions& options, Figure& figure) {
-  const Result result = residuals_of(study.as_glm(), {.seed = options.seed});
+  const Study glm = study.as_glm();
+  Result result = residuals_of(glm, {.seed = options.seed});
+  Random random = random_stream(options.seed, ~std::uint64_t{0});
+  if (!study.model().spec.freq.empty()) repeat_rows(glm, random, result.tables[0]);
   const auto column = [&](std::string_view key) -> const Numbers& {
     return std::get<0>(std::ranges::find(result.tables[0].columns, key, &ResultColumn::key)->cells);
   };
@@ -96,9 +131,8 @@ std::string draw_diagnostics(const Study& study, const PlotOptions& options, Fig
   Numbers roots(residuals.size());
   std::ranges::transform(residuals, roots.begin(), [](double z) { return std::sqrt(std::abs(z)); });
 
-  Random random = random_stream(options.seed, ~std::uint64_t{0});
   Chart level = scatter("Residuals against fit", fitted, eta, label, residuals, random);
-  Chart spread = scatter("Spread against fit", fitted, eta, "√|residual|", roots, random);
+  Chart spread = scatter("Spread against fit", fitted, eta, "Root of |residual|", roots, random);
   Chart pull = scatter("Residuals against leverage", "Leverage", hat, label, residuals, random);
   pull.x = number_axis("Leverage", range_of(hat).add(0));
   const std::size_t drawn = level.layers[0].x.size();

@@ -64,7 +64,7 @@ std::vector<ResultColumn> kept_columns(const Source& data, const std::vector<std
   for (const std::string& name : names) {
     const auto found = std::ranges::find(available, name);
     if (found == available.end()) {
-      refuse("There is no column '{}' to keep. {}", name, suggest(name, available));
+      refuse("The data have no column '{}'. {}", name, suggest(name, available));
     }
     if (std::ranges::count(columns, name, &ResultColumn::label) > 0) continue;
     ResultColumn column = kept_column(data, found - available.begin());

@@ -24,6 +24,10 @@ void segment(Layer& layer, double from_x, double from_y, double to_x, double to_
   layer.y.insert(layer.y.end(), {from_y, to_y, kUndefined});
 }
 
+double room_below(const Axis& axis, Canvas& canvas) {
+  return (axis.upright ? longest(axis.tick_labels, canvas) : kSmall) + kPad + 20;
+}
+
 Layer rectangle(const Box& box, const std::string& colour) {
   return {Mark::areas,
           colour,
@@ -38,7 +42,7 @@ class Plotter {
   Plotter(const Chart& panel, const Box& box, Canvas& canvas)
       : panel_(panel), box_(box), canvas_(canvas) {}
 
-  void draw(double left_margin, double bottom_margin) {
+  void draw(double left_margin) {
     const double bottom = box_.top + box_.height;
     const double right = box_.left + box_.width;
     Layer grid{Mark::lines, "#ebebeb", 1, 0.5};
@@ -67,8 +71,8 @@ class Plotter {
     canvas_.clip(std::nullopt);
     canvas_.paint(frame);
     canvas_.write({panel_.title, box_.left, box_.top - 9, kLarge, 0});
-    canvas_.write(
-        {panel_.x.label, box_.left + (box_.width / 2), bottom + bottom_margin - kPad - 3, kLarge});
+    canvas_.write({panel_.x.label, box_.left + (box_.width / 2),
+                   bottom + room_below(panel_.x, canvas_) - kPad - 3, kLarge});
     canvas_.write({panel_.y.label, box_.left - left_margin + kPad + 2, box_.top + (box_.height / 2),
                    kLarge, 0.5, true});
   }
@@ -150,8 +154,7 @@ void draw(const Figure& figure, Canvas& canvas) {
   for (const Chart& panel : figure.panels) {
     left = std::max(left,
                     longest(panel.y.tick_labels, canvas) + kPad + (panel.y.label.empty() ? 5 : 19));
-    bottom = std::max(
-        bottom, (panel.x.upright ? longest(panel.x.tick_labels, canvas) : kSmall) + kPad + 20);
+    bottom = std::max(bottom, room_below(panel.x, canvas));
     if (!panel.title.empty()) top = kPad + 14;
   }
   const auto columns = static_cast<std::size_t>(figure.columns);
@@ -163,7 +166,7 @@ void draw(const Figure& figure, Canvas& canvas) {
     const Box box{(each_width * static_cast<double>(i % columns)) + left,
                   (each_height * static_cast<double>(row)) + top, each_width - left - (2 * kPad),
                   each_height - top - bottom};
-    Plotter(figure.panels[i], box, canvas).draw(left, bottom);
+    Plotter(figure.panels[i], box, canvas).draw(left);
   }
 }
 

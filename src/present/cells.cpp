@@ -48,7 +48,8 @@ std::string estimate(double value, int decimals) {
 
 std::string statistic(double value) {
   const bool plain = std::abs(value) < kLargestPlain;
-  return rounded(value, plain ? std::chars_format::fixed : std::chars_format::scientific, 2);
+  return rounded(std::abs(value) < 0.005 ? 0 : value,
+                 plain ? std::chars_format::fixed : std::chars_format::scientific, 2);
 }
 
 /// A tail that has underflowed is not zero.

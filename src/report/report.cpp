@@ -5,6 +5,7 @@
 #include <set>
 #include <sstream>
 
+#include "advice/call.h"
 #include "base/errors.h"
 #include "model/state.h"
 #include "present/canvas.h"
@@ -32,6 +33,16 @@ code { background: #f0f0f0; padding: .1rem .3rem }
 svg { display: block; max-width: 100%; margin: 1.2rem 0; break-inside: avoid }
 </style>
 )";
+
+std::string call_for(const Spec& spec, const ReportOptions& options) {
+  const ReportOptions usual;
+  std::vector<CallOption> own;
+  if (!options.check.group.empty()) own.push_back({"group", options.check.group});
+  if (options.level != usual.level) own.push_back({"level", fmt::to_string(options.level), false});
+  if (options.check.seed != usual.check.seed)
+    own.push_back({"seed", fmt::to_string(options.check.seed), false});
+  return options.call.empty() ? call_of("report", spec, options.check.voice, own) : options.call;
+}
 
 class Page {
  public:
@@ -116,10 +127,8 @@ std::string report(const Spec& spec, const Source& data, const ReportOptions& op
   if (traits.support.type == Support::Type::count && traits.has_likelihood)
     page.add_figure("rootogram");
   page.head("How it was made");
-  page.out << fmt::format(
-      "<p>With linkfit {}:</p>\n<p><code>{}</code></p>\n</html>\n", version(),
-      html_escaped(options.call.empty() ? call_of("report", spec, options.check.voice)
-                                        : options.call));
+  page.out << fmt::format("<p>With linkfit {}:</p>\n<p><code>{}</code></p>\n</html>\n", version(),
+                          html_escaped(call_for(spec, options)));
   return std::move(page.out).str();
 }
 

@@ -29,7 +29,7 @@ step_python() {
   as_user python3 -m venv tools
   as_user tools/bin/pip install --quiet build auditwheel patchelf
   as_user tools/bin/python -m build --outdir built "$PWD" >"$outside/log" # through the source archive
-  as_user sh -c 'PATH=$PWD/tools/bin:$PATH auditwheel repair --wheel-dir wheels built/*.whl'
+  as_user env PATH="$outside/tools/bin:/usr/bin:/bin" auditwheel repair --wheel-dir wheels "$outside"/built/*.whl
   local wheel
   wheel=$(echo "$outside"/wheels/*-abi3-*.whl)
   fit_fish_in python3 venv "$wheel"

@@ -5,11 +5,11 @@ import subprocess
 from html.parser import HTMLParser
 
 SCRIPT = "<script>document.title='ran'</script>"
-QUOTES = "a\"b' onload=\"x"
+QUOTES = 'a"b\' onload="x'
 LEVELS = ["</svg><img src=x>", "<b>&amp;", "plain"]
-OWN_TAGS = set(
+OWN_TAGS = (
     "html head meta style title body h1 h2 div p b br code table caption thead tbody tr th td "
-    "svg g path circle text clippath rect".split()
+    "svg g path circle text clippath rect"
 )
 
 
@@ -39,7 +39,7 @@ def test_names_stay_text(tmp_path):
     browser += ["--disable-background-networking", "--dump-dom", (tmp_path / "a.html").as_uri()]
     page = Page(subprocess.run(browser, check=True, capture_output=True, text=True).stdout)
 
-    assert set(page.tags) <= OWN_TAGS
+    assert set(page.tags) <= set(OWN_TAGS.split())
     assert not any(name.startswith("on") or name in ("src", "href") for name in page.attributes)
     assert page.tags.count("svg") == 6
     assert page.texts.count(formula) >= 2  # the title and the heading

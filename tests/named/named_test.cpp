@@ -30,7 +30,8 @@ Table doses() {
 }
 
 Numbers numbers(const Result& result, const std::string& key) {
-  return std::get<Numbers>(std::ranges::find(result.tables[0].columns, key, &ResultColumn::key)->cells);
+  return std::get<Numbers>(
+      std::ranges::find(result.tables[0].columns, key, &ResultColumn::key)->cells);
 }
 
 auto near(const Numbers& expected) { return Pointwise(DoubleNear(1e-9), expected); }
@@ -39,33 +40,42 @@ TEST(Named, OptionsGoByName) {
   const Spec spec = spec_of({{"formula", "y ~ x"}, {"family", "tweedie"}, {"power", 1.5}});
   EXPECT_EQ(spec_of(arguments_of(spec)).power, 1.5);
   EXPECT_EQ(spec_of({{"family", "gamma"}}, spec).power, std::nullopt);
-  EXPECT_THAT([] { spec_of({{"famly", "gamma"}}); }, ThrowsMessage<InputError>(HasSubstr("'family'")));
-  EXPECT_THAT([] { spec_of({{"firth", "yes"}}); }, ThrowsMessage<InputError>(HasSubstr("true or false")));
+  EXPECT_THAT([] { spec_of({{"famly", "gamma"}}); },
+              ThrowsMessage<InputError>(HasSubstr("'family'")));
+  EXPECT_THAT([] { spec_of({{"firth", "yes"}}); },
+              ThrowsMessage<InputError>(HasSubstr("true or false")));
   const Table data = doses();
   const Model model = fit({.formula = "y ~ dose"}, data);
-  EXPECT_THAT(numbers(ask("effects", model, data, {{"means", "dose"}}), "estimate"), near({2, 5, 11}));
-  EXPECT_THAT([&] { ask("permute", model, data, {{"draws", -1.0}}); }, ThrowsMessage<InputError>(HasSubstr("whole number")));
+  EXPECT_THAT(numbers(ask("effects", model, data, {{"means", "dose"}}), "estimate"),
+              near({2, 5, 11}));
+  EXPECT_THAT([&] { ask("permute", model, data, {{"draws", -1.0}}); },
+              ThrowsMessage<InputError>(HasSubstr("whole number")));
 }
 
 TEST(Named, MessagesSpellOptionsAsKeywords) {
-  EXPECT_EQ(with_keywords("--zero-inflated and --hurdle, in 'a--b'."), "`zero_inflated` and `hurdle`, in 'a--b'.");
+  EXPECT_EQ(with_keywords("--zero-inflated and --hurdle, in 'a--b'."),
+            "`zero_inflated` and `hurdle`, in 'a--b'.");
 }
 
 TEST(Named, NumbersAndLevelsStandForEachOther) {
   const Model by_level = fit({.formula = "y ~ dose"}, doses());
-  EXPECT_THAT(numbers(ask("predict", by_level, Table().add("dose", Numbers{8, 4})), "fit"), near({11, 2}));
+  EXPECT_THAT(numbers(ask("predict", by_level, Table().add("dose", Numbers{8, 4})), "fit"),
+              near({11, 2}));
   const Model by_number = fit({.formula = "y ~ 0 + x"}, doses());
-  EXPECT_THAT(numbers(ask("predict", by_number, Table().add_text("x", {"104"})), "fit"), near({177}));
+  EXPECT_THAT(numbers(ask("predict", by_number, Table().add_text("x", {"104"})), "fit"),
+              near({177}));
   EXPECT_THROW(ask("predict", by_number, Table().add_text("x", {"many"})), InputError);
 }
 
 TEST(Coding, AContrastIsSavedWithTheModel) {
   const Contrast helmert{"dose", {"8", "6", "4"}, {".a", ".b"}, {0, 1, -1, 2, -1, -1}};
-  const Model model = Model::load(fit({.formula = "y ~ dose", .contrasts = {helmert}}, doses()).save());
+  const Model model =
+      Model::load(fit({.formula = "y ~ dose", .contrasts = {helmert}}, doses()).save());
   EXPECT_EQ(model.coefficients()[2].term, "dose.b");
   EXPECT_THAT(numbers(model.summary(), "estimate"), near({6, 1.5, 2.5}));
   EXPECT_THAT(numbers(model.matrix(doses()), "dose.b"), ElementsAre(-1, -1, -1, -1, 2, 2));
-  EXPECT_THROW(fit({.formula = "y ~ dose", .contrasts = {{"dose", {"4"}, {"1"}, {1}}}}, doses()), InputError);
+  EXPECT_THROW(fit({.formula = "y ~ dose", .contrasts = {{"dose", {"4"}, {"1"}, {1}}}}, doses()),
+               InputError);
 }
 
 TEST(Coding, AnExternalTermKeepsItsName) {
@@ -75,7 +85,8 @@ TEST(Coding, AnExternalTermKeepsItsName) {
   const Model model = Model::load(fit(spec, data).save());
   EXPECT_EQ(model.coefficients()[1].term, "f(d)a");
   EXPECT_THAT(numbers(model.predict(data), "fit"), near({2, 2, 5, 5, 11, 11}));
-  EXPECT_THAT([&] { (void)model.predict(doses()); }, ThrowsMessage<InputError>(HasSubstr("f(d) was computed in R")));
+  EXPECT_THAT([&] { (void)model.predict(doses()); },
+              ThrowsMessage<InputError>(HasSubstr("f(d) was computed in R")));
   EXPECT_TRUE(understands("log(x + 1)", data.fields()));
   EXPECT_FALSE(understands("f(x)", data.fields()));
 }
@@ -90,16 +101,20 @@ TEST(Coding, CentresCanComeFromAllTheRows) {
 TEST(Pieces, AMatrixByRowsIsViewedWhereItLies) {
   const Numbers rows{1, 1, 3, 2, 4, 4, 6, 3, 9, 5, 13, 7};
   Table data;
-  data.append({"y"}, {.values = rows.data(), .stride = 2}, 6).append({"x"}, {.values = &rows[1], .stride = 2}, 6);
-  EXPECT_EQ(fit({.formula = "y ~ x + log(x)"}, data).save(), fit({.formula = "y ~ x + log(x)"}, doses()).save());
+  data.append({"y"}, {.values = rows.data(), .stride = 2}, 6)
+      .append({"x"}, {.values = &rows[1], .stride = 2}, 6);
+  EXPECT_EQ(fit({.formula = "y ~ x + log(x)"}, data).save(),
+            fit({.formula = "y ~ x + log(x)"}, doses()).save());
 }
 
 TEST(Pieces, TheyAgreeWithThePoissonMeans) {
   const Table data = doses();
   const Model model = fit({.formula = "y ~ dose", .family = "poisson"}, data);
-  EXPECT_THAT(numbers(model.covariance(), "dose6"), Pointwise(DoubleNear(1e-7), {-0.25, 0.35, 0.25}));
+  EXPECT_THAT(numbers(model.covariance(), "dose6"),
+              Pointwise(DoubleNear(1e-7), {-0.25, 0.35, 0.25}));
   EXPECT_THAT(numbers(model.fitted(data), "score"), near({-1, 1, -1, 1, -2, 2}));
-  EXPECT_THAT(numbers(model.predict(data, {.interval = "none"}), "fit"), near({2, 2, 5, 5, 11, 11}));
+  EXPECT_THAT(numbers(model.predict(data, {.interval = "none"}), "fit"),
+              near({2, 2, 5, 5, 11, 11}));
   const std::vector<LinearTerm> terms = model.linear_terms();
   EXPECT_THAT(model.means_at(Numbers{terms[0].coefficient + terms[2].coefficient}, {}), near({11}));
   Table other;
@@ -109,7 +124,8 @@ TEST(Pieces, TheyAgreeWithThePoissonMeans) {
 
 TEST(Pieces, DroppingATermGivesTheSmallerFit) {
   const Table data = doses();
-  const Result dropped = ask("drop1", fit({.formula = "y ~ x + dose", .family = "gamma"}, data), data);
+  const Result dropped =
+      ask("drop1", fit({.formula = "y ~ x + dose", .family = "gamma"}, data), data);
   const Estimates smaller = fit({.formula = "y ~ dose", .family = "gamma"}, data).estimates();
   EXPECT_NEAR(numbers(dropped, "aic")[0], smaller.aic, 1e-6);
   EXPECT_NEAR(numbers(dropped, "residual_deviance")[0], smaller.deviance, 1e-8);
@@ -117,9 +133,13 @@ TEST(Pieces, DroppingATermGivesTheSmallerFit) {
 
 TEST(Html, TextStaysText) {
   std::ostringstream html;
-  write(html, {.heading = {{"<b>", "a & \"b\""}}, .tables = {{"t", "</table>", {{"k", "<i>", std::vector<std::string>{"<script>"}}}}}}, Format::html);
+  write(html,
+        {.heading = {{"<b>", "a & \"b\""}},
+         .tables = {{"t", "</table>", {{"k", "<i>", std::vector<std::string>{"<script>"}}}}}},
+        Format::html);
   EXPECT_THAT(html.str(), HasSubstr("<b>&#60;b&#62;:</b> a &#38; &#34;b&#34;"));
-  for (const char* tag : {"<script>", "<i>", "<caption></table>"}) EXPECT_THAT(html.str(), testing::Not(HasSubstr(tag)));
+  for (const char* tag : {"<script>", "<i>", "<caption></table>"})
+    EXPECT_THAT(html.str(), testing::Not(HasSubstr(tag)));
 }
 
 }  // namespace

@@ -117,6 +117,7 @@ Result residuals_of(const Study& study, const ResidualsOptions& options) {
   Result result = study.result();
   result.values.push_back(seed_value(options.seed));
   std::vector<ResultColumn> own_columns;
+  own_columns.reserve(kNames.size());
   for (const auto& [key, label] : kNames) own_columns.push_back({key, label, {}});
   own_columns[kRow].style = ResultColumn::Style::data;
   std::vector<ResultColumn> shown = kept_columns(study.data(), options.keep, own_columns);

@@ -98,6 +98,7 @@ class Exhaustive {
       return std::isnan(left) ? -kInfinity : left;
     });
     std::vector<Subset> stayers;
+    stayers.reserve(free.size());
     for (const std::size_t term : free)
       stayers.push_back(std::exchange(staying, subsets_.with(staying, term)));
     for (std::size_t i = free.size(); i-- > 0;)

@@ -17,7 +17,7 @@ DesignSpec design_spec(const Spec& spec);
 
 /// The rows, as one family sees them. The design and the workers must outlive it.
 struct View {
-  View(const Spec& spec, const LearntDesign& learnt, FamilyPtr family, Workers& workers);
+  View(const Spec& spec, const LearntDesign& learnt, FamilyPtr own, Workers& workers);
   View(const View&) = delete;
   View& operator=(const View&) = delete;
 
@@ -34,7 +34,7 @@ struct Fitting {
   /// Throws `InputError` or `FitError`.
   static std::unique_ptr<Fitting> of(const Spec& spec, const DesignSpec& design, const Source& data,
                                      Workers& workers);
-  Fitting(Spec spec, LearntDesign learnt, Workers& workers);
+  Fitting(Spec own_spec, LearntDesign own_design, Workers& workers);
   /// The same rows under another family.
   Fitting(const Fitting& other, FamilyPtr family);
 

@@ -60,11 +60,11 @@ double quantile(const std::function<double(double)>& cdf, double p, const Suppor
     }
   }
   if (unit == 0) return root_between([&](double y) { return cdf(y) - p; }, low, high);
-  for (double middle = inside((low + high) / 2); middle > low && middle < high;
-       middle = inside((low + high) / 2)) {
+  while (true) {
+    const double middle = inside((low + high) / 2);
+    if (!(middle > low && middle < high)) return high;
     (below(middle) ? low : high) = middle;
   }
-  return high;
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ auto watched(SEXP threads, Work work) {
 }
 
 /// What a fit holds from the start, under `glm`'s names.
-SEXP described(Model model) {
+SEXP described(const Model& model) {
   std::vector<std::string> terms;
   std::vector<double> estimates;
   for (Coefficient& coefficient : model.coefficients()) {

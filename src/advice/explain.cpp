@@ -65,11 +65,14 @@ std::optional<ResultTable> predictions(const Study& study, const Inputs& inputs,
   Batch batch{cells};
   PredictOptions options{.level = level};
   std::size_t stride = cells;
+  std::vector<Labels> labels;
   for (const Input& input : inputs.all()) {
     stride /= input.labels.size();
     std::vector<std::int32_t> settings(cells);
     for (std::size_t cell = 0; cell < cells; ++cell)
       settings[cell] = static_cast<std::int32_t>(cell / stride % input.labels.size());
+    labels.push_back(
+        cells_of(settings, [&](std::int32_t setting) { return input.labels[setting]; }));
     batch.columns.push_back(input.column(std::move(settings), batch));
     if (input.categorical) options.keep.push_back(input.field.name);
   }
@@ -77,6 +80,13 @@ std::optional<ResultTable> predictions(const Study& study, const Inputs& inputs,
       std::move(study.as_model()
                     .predict(Table(cells_of(inputs.all(), &Input::field), {batch}), options)
                     .tables[0]);
+  auto shown = table.columns.begin();
+  for (std::size_t index = 0; index < inputs.all().size(); ++index) {
+    const Input& input = inputs.all()[index];
+    if (!input.categorical) continue;
+    shown->label = input.title();
+    shown++->cells = std::move(labels[index]);
+  }
   table.key = "predictions";
   table.title = "What the model predicts for " + study.shape().layout->response.name +
                 (held.empty() ? "" : ", at " + list_of(held));

@@ -62,8 +62,12 @@ std::string Meanings::of_term(const Outline::Term& term) const {
                  : fmt::format("{} counts as a number: every equal step in it has the same effect.",
                                numbers[0]);
     }
-    const bool interacts = std::ranges::any_of(
-        terms, [&](const Outline::Term& other) { return other.contains(term); });
+    const bool interacts = std::ranges::any_of(terms, [&](const Outline::Term& other) {
+      return std::ranges::any_of(other.variables, [&](int index) {
+        return outline_.share_inputs(index, term.variables[0]) &&
+               (other.variables.size() > 1 || outline_.variables[index].inputs.size() > 1);
+      });
+    });
     return text + (terms.size() > 1 && !interacts
                        ? " That effect is the same whatever the other predictors are."
                        : "");
@@ -151,13 +155,13 @@ Meanings::Reading Meanings::read(int column) const {
             "the whole.",
             list_of(variable.inputs));
       reading.changes.push_back(step_of(variable));
+      reading.changed.insert(index);
       continue;
     }
     const auto place = std::ranges::find(group.factors, variable.factor);
     if (place == group.factors.end())
-      return {{},
-              {},
-              fmt::format(
+      return {.changes = {},
+              .obscure = fmt::format(
                   "It is one contrast among the levels of {}. Their marginal means show them all.",
                   plain_name(variable))};
     std::size_t stride = 1;
@@ -169,6 +173,7 @@ Meanings::Reading Meanings::read(int column) const {
     if (group.column_of_cell[cell - (level * stride)] >= 0) {
       reading.conditions.push_back(fmt::format("{} is {}", plain_name(variable), levels[level]));
     } else {
+      reading.changed.insert(index);
       reading.changes.push_back(
           {fmt::format("going from {} {} to {}", plain_name(variable), levels[0], levels[level])});
     }
@@ -188,6 +193,35 @@ std::optional<int> Meanings::aliased_cell(int column) const {
       return last;
   }
   return std::nullopt;
+}
+
+/// Otherwise its value depends on which of some aliased columns was dropped.
+bool Meanings::is_estimable(int column) const {
+  const ModelState& model = study_.model();
+  if (model.unestimable.empty() || (study_.maximum().aliases.size() == 1 && aliased_cell(column)))
+    return true;
+  const SparseVector weights = Readout(model.shape, *model.basis).scaled({{column, 1}});
+  double size = 0;
+  for (const Entry& entry : weights) size += std::abs(entry.value);
+  return std::abs(dot(weights, to_dense(model.unestimable, model.shape.size()))) < 1e-7 * size;
+}
+
+/// Any other term with all the variables that change adds to the change, unless its further
+/// variables are at their references.
+std::set<int> Meanings::partners_of(int column, const Reading& reading) const {
+  const std::vector<int>& own = term_of(column)->variables;
+  const int first = study_.shape().predictors[study_.shape().predictor_of(column)].first;
+  std::set<int> partners;
+  for (const Outline::Term& other : terms_of(column)) {
+    if (!std::ranges::includes(other.variables, reading.changed)) continue;
+    const Reading its = read(first + other.first);
+    for (const int index : other.variables) {
+      if (std::ranges::count(own, index) == 0 &&
+          (its.changes.empty() || its.changed.contains(index)))
+        partners.insert(index);
+    }
+  }
+  return partners;
 }
 
 std::string Meanings::interval(double lower, double upper) const {
@@ -212,8 +246,9 @@ std::string Meanings::of_baseline(int column, Reading reading, double estimate,
   bool remote = false;
   for (const int index : others) {
     const Outline::Variable& variable = outline_.variables[index];
-    if (variable.plain || !outline_.has_sibling(index))
-      reading.conditions.push_back(at_reference(index));
+    const bool is_power =
+        outline_.has_sibling(index) && variable.name.starts_with("I(" + variable.inputs[0] + "^");
+    if (!is_power) reading.conditions.push_back(at_reference(index));
     remote |= variable.plain && variable.factor < 0 &&
               inputs_.all()[inputs_.index_of(variable.inputs[0])].positive;
   }
@@ -242,31 +277,27 @@ std::string Meanings::of_column(int column, double estimate, double error) const
   if (!std::isfinite(estimate))
     return "It has no finite estimate, as some rows are predicted perfectly. The note on "
            "separation says what to do.";
+  if (!is_estimable(column))
+    return "It means nothing alone: a combination of levels has no rows, or other columns repeat "
+           "this one.";
   Reading reading = read(column);
   if (!reading.obscure.empty()) return reading.obscure;
-  if (reading.changes.empty() && model.shape.in_constant(column))
+  const bool has_intercept =
+      model.shape.predictors[model.shape.predictor_of(column)].layout->intercept;
+  if (reading.changes.empty() && (model.shape.in_constant(column) || !has_intercept))
     return of_baseline(column, std::move(reading), estimate, error);
   if (reading.changes.empty()) {
     const std::string from =
         baseline ? "rows where " + list_of(read(*baseline).conditions) : "the baseline";
     reading = {{{fmt::format("going from {} to rows where {}", from, list_of(reading.conditions))}},
-               {},
-               {}};
+               {term_of(column)->variables.begin(), term_of(column)->variables.end()}};
   }
 
-  // A term that another contains holds only where the rest of that one is at its reference.
   const Outline::Term& term = *term_of(column);
-  std::set<int> partners;
-  bool has_others = false;
-  for (const Outline::Term& other : terms_of(column)) {
-    const bool nested_in =
-        other.contains(term) &&
-        read(column - term.first + other.first).changes.size() > reading.changes.size();
-    if (nested_in)
-      std::ranges::set_difference(other.variables, term.variables,
-                                  std::inserter(partners, partners.end()));
-    has_others |= &other != &term && !other.contains(term) && !term.contains(other);
-  }
+  const std::set<int> partners = partners_of(column, reading);
+  const bool has_others = std::ranges::any_of(terms_of(column), [&](const Outline::Term& other) {
+    return &other != &term && !other.contains(term) && !term.contains(other);
+  });
   for (const int partner : partners) reading.conditions.push_back(at_reference(partner));
 
   const Scale scale(model, model.shape.predictor_of(column));

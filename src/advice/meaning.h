@@ -3,6 +3,7 @@
 // The sentences that say what a term or a coefficient means.
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,8 +36,9 @@ class Meanings {
   /// What a column is 1 for, or grows with.
   struct Reading {
     std::vector<Change> changes;
-    std::vector<std::string> conditions;  ///< "Sex is male"
-    std::string obscure;                  ///< why it can't be read alone, if so
+    std::set<int> changed{};                ///< their variables
+    std::vector<std::string> conditions{};  ///< "Sex is male"
+    std::string obscure{};                  ///< why it can't be read alone, if so
   };
 
   [[nodiscard]] const std::vector<Outline::Term>& terms_of(int column) const;
@@ -45,6 +47,8 @@ class Meanings {
   [[nodiscard]] Change step_of(const Outline::Variable& variable) const;
   [[nodiscard]] std::string at_reference(int variable) const;
   [[nodiscard]] std::optional<int> aliased_cell(int column) const;
+  [[nodiscard]] bool is_estimable(int column) const;
+  [[nodiscard]] std::set<int> partners_of(int column, const Reading& reading) const;
   [[nodiscard]] std::string of_baseline(int column, Reading reading, double estimate,
                                         double error) const;
   [[nodiscard]] std::string interval(double lower, double upper) const;

@@ -24,12 +24,30 @@ std::string event_of(const ModelState& model) {
                : fmt::format("of a success in {}", response.name);
 }
 
-std::string per_exposure(const ModelState& model) {
-  if (!model.spec.exposure.empty()) return " per unit of " + model.spec.exposure;
+/// `x` for `log(x)`, and "" for anything else.
+std::string logged_in(const std::string& name) {
+  return name.starts_with("log(") && name.find_first_of(",)") == name.size() - 1
+             ? name.substr(4, name.size() - 5)
+             : "";
+}
+
+/// What a single offset is the log of, under the log link; or else "".
+std::string exposure_of(const ModelState& model) {
   const std::vector<std::string> offsets = model.design.outline().offsets;
-  if (offsets.size() == 1 && offsets[0].starts_with("log("))
-    return " per unit of " + offsets[0].substr(4, offsets[0].size() - 5);
-  return offsets.empty() ? "" : ", apart from its offset";
+  if (offsets.size() != 1 || model.family->link().name() != "log" ||
+      model.family->traits().support.type == Support::Type::proportion)
+    return "";
+  return model.spec.exposure.empty() ? logged_in(offsets[0]) : model.spec.exposure;
+}
+
+std::string mean_at_any_offset(const ModelState& model) {
+  const ResponseLayout& response = model.design.layout().response;
+  if (model.family->traits().support.type == Support::Type::proportion)
+    return "the chance " + event_of(model);
+  const std::string exposure = exposure_of(model);
+  return (response.form == ResponseLayout::Form::survival ? "the mean time"
+                                                          : "the mean of " + response.name) +
+         (exposure.empty() ? "" : " per unit of " + exposure);
 }
 
 void of_main(const ModelState& model, const Predictor& predictor, Scale& scale) {
@@ -37,12 +55,13 @@ void of_main(const ModelState& model, const Predictor& predictor, Scale& scale) 
   const std::string& link = model.family->link().name();
   const std::string& name = model.design.layout().response.name;
   const bool chances = traits.support.type == Support::Type::proportion;
-  std::string mean = mean_in_words(model);
+  std::string mean = mean_at_any_offset(model);
   std::string odds =
       chances ? "the odds " + event_of(model) : fmt::format("the odds of the mean of {}", name);
   if (traits.ordered) {
     std::tie(mean, odds) =
-        std::pair("the chance of a higher " + name, "the odds of a higher " + name);
+        std::pair("the chance of a lower " + name, "the odds of a higher " + name);
+    scale.sign = link == "logit" ? 1 : -1;
   } else if (traits.support.type == Support::Type::classes) {
     odds = fmt::format("the odds that {} is {} rather than {}", name, predictor.label,
                        classes_of(model)[0]);
@@ -60,9 +79,8 @@ void of_main(const ModelState& model, const Predictor& predictor, Scale& scale) 
     scale.quantity = link == "log" ? mean : odds;
   } else if (link == "cloglog" && chances) {
     scale.quantity = "the hazard " + event_of(model);
-  } else if (link == "identity" && name.starts_with("log(") &&
-             name.find_first_of(",)") == name.size() - 1) {
-    scale.quantity = "the geometric mean of " + name.substr(4, name.size() - 5);
+  } else if (link == "identity" && !logged_in(name).empty()) {
+    scale.quantity = "the geometric mean of " + logged_in(name);
   } else {
     scale.multiplies = false;
     scale.quantity = link == "identity"
@@ -83,14 +101,14 @@ Scale::Scale(const ModelState& model, std::size_t predictor) {
 }
 
 double Scale::shown(double coefficient) const {
-  return multiplies ? std::exp(coefficient) : coefficient;
+  return multiplies ? std::exp(sign * coefficient) : sign * coefficient;
 }
 
 std::string Scale::change_by(double coefficient) const {
   if (!multiplies)
-    return fmt::format("changes {} by {}{}", quantity, coefficient > 0 ? "+" : "",
-                       roughly(coefficient));
-  const double ratio = std::exp(coefficient);
+    return fmt::format("changes {} by {}{}", quantity, shown(coefficient) > 0 ? "+" : "",
+                       roughly(shown(coefficient)));
+  const double ratio = shown(coefficient);
   const std::string share =
       ratio < 2 && ratio > 0.01
           ? fmt::format(", which is {}% {}", roughly(100 * std::abs(ratio - 1)),
@@ -100,10 +118,11 @@ std::string Scale::change_by(double coefficient) const {
 }
 
 std::string mean_in_words(const ModelState& model) {
-  if (model.family->traits().support.type == Support::Type::proportion)
-    return "the chance " + event_of(model);
-  if (model.design.layout().response.form == ResponseLayout::Form::survival) return "the mean time";
-  return "the mean of " + model.design.layout().response.name + per_exposure(model);
+  const std::size_t offsets = model.design.outline().offsets.size();
+  if (offsets == 0 || !exposure_of(model).empty()) return mean_at_any_offset(model);
+  return mean_at_any_offset(model) + (offsets == 1 && !model.spec.exposure.empty()
+                                          ? " at an exposure of 1"
+                                          : " at an offset of 0");
 }
 
 std::string roughly(double value) {

@@ -29,6 +29,11 @@ struct Input {
   bool binary = false;   ///< it is 0 or 1
   bool stepped = false;  ///< some term cuts it into levels
 
+  /// What its settings are values of: `x` for `factor(x)`, but `cut(x, 3)` as it is.
+  [[nodiscard]] const std::string& title() const {
+    return variable.starts_with("factor(") ? field.name : variable;
+  }
+
   /// A column whose row i has the setting `settings[i]`. `batch` keeps its memory.
   [[nodiscard]] Column column(std::vector<std::int32_t> settings, Batch& batch) const;
 };

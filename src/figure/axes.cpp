@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 namespace linkfit::figure {
 namespace {
@@ -29,6 +30,29 @@ void thin_ticks(Axis& axis, double most) {
   }
   axis.ticks.resize(kept);
   axis.tick_labels.resize(kept);
+}
+
+/// Labels that would come out alike lose the words that they all start with, and then get numbers.
+void shorten_all(std::vector<std::string>& labels, std::size_t most) {
+  const auto cut = [&](std::size_t skip, bool numbered) {
+    std::vector<std::string> all;
+    all.reserve(labels.size());
+    for (const std::string& label : labels)
+      all.push_back(shortened(
+          (numbered ? fmt::format("{}: ", all.size() + 1) : "") + label.substr(skip), most));
+    return all;
+  };
+  const auto differ = [](const std::vector<std::string>& all) {
+    return std::set(all.begin(), all.end()).size() == all.size();
+  };
+  std::vector<std::string> all = cut(0, false);
+  if (!differ(all)) {
+    const auto [least, greatest] = std::ranges::minmax(labels);
+    const std::string shared(least.begin(), std::ranges::mismatch(least, greatest).in1);
+    const std::size_t skip = shared.find_last_of(" _-:") + 1;
+    all = cut(skip, !differ(cut(skip, false)));
+  }
+  labels = std::move(all);
 }
 
 std::vector<std::string> wrapped(const std::string& text, std::size_t width) {
@@ -105,7 +129,7 @@ Axis level_axis(const std::string& label, const std::vector<std::string>& levels
   Axis axis{label, -0.6, static_cast<double>(levels.size()) - 0.4};
   for (const std::string& level : levels) {
     axis.ticks.push_back(static_cast<double>(axis.ticks.size()));
-    axis.tick_labels.push_back(shortened(level, 32));
+    axis.tick_labels.push_back(level);
   }
   return axis;
 }
@@ -136,17 +160,20 @@ void arrange(Figure& figure, const std::string& caption) {
     panel.title = shortened(panel.title, letters(width - 0.7));
     panel.x.label = shortened(panel.x.label, letters(width - 0.5));
     panel.y.label = shortened(panel.y.label, letters(height - 0.2));
+    shorten_all(panel.y.tick_labels, 32);
     std::size_t widest = 0;
     for (const std::string& label : panel.x.tick_labels)
       widest = std::max(widest, starts_of(label).size());
     panel.x.upright = (widest + 1) * panel.x.ticks.size() > letters(width - 0.5);
-    if (!panel.x.upright) continue;
-    any_upright = true;
-    thin_ticks(panel.x, 5 * (width - 1));
-    for (std::string& label : panel.x.tick_labels) label = shortened(label, 14);
+    any_upright |= panel.x.upright;
+    if (panel.x.upright) thin_ticks(panel.x, 5 * (width - 1));
+    shorten_all(panel.x.tick_labels, panel.x.upright ? 14 : 32);
   }
   figure.legend = shortened(figure.legend, 22);
-  for (Key& key : figure.keys) key.label = shortened(key.label, 20);
+  std::vector<std::string> names(figure.keys.size());
+  std::ranges::transform(figure.keys, names.begin(), &Key::label);
+  shorten_all(names, 20);
+  for (std::size_t i = 0; i < names.size(); ++i) figure.keys[i].label = names[i];
   figure.width = (width * figure.columns) + (figure.keys.empty() ? 0 : 1.2);
   figure.caption = wrapped(caption, letters(1.25 * figure.width));
   figure.height = ((height + (any_upright ? 0.7 : 0)) * rows) +

@@ -62,16 +62,23 @@ std::string draw_coefficients(const Study& study, const PlotOptions& options, Fi
   const bool ratios = Scale(study.model(), 0).multiplies;
   const bool odds =
       study.family().link().name() == "logit" && study.estimates().dispersion_coefficients.empty();
-  Chart panel{
-      "",
-      ratios ? ratio_axis(odds ? "Odds ratio" : "Ratio", range) : number_axis("Estimate", range),
-      level_axis("", cells_of(chosen, &Coefficient::term))};
+  const char* ratio = odds ? "Odds ratio" : "Ratio";
+  // An intercept, or a level in its place, is set against nothing.
+  const bool are_effects = study.shape().predictors[0].layout->intercept &&
+                           std::ranges::none_of(chosen, [](const Coefficient& own) {
+                             return own.term.ends_with("(Intercept)");
+                           });
+  Chart panel{"",
+              ratios ? ratio_axis(are_effects ? ratio : "exp(estimate)", range)
+                     : number_axis("Estimate", range),
+              level_axis("", cells_of(chosen, &Coefficient::term))};
 
   panel.layers = {guide(0, panel.y.low, 0, panel.y.high), bars, points, missing};
   figure.panels = {std::move(panel)};
   figure.height = 1.3 + (0.22 * static_cast<double>(chosen.size()));
   return fmt::format(
-      "Estimates with {:g}% Wald intervals. The dashed line is no effect.{}", 100 * options.level,
+      "Estimates with {:g}% Wald intervals. The dashed line is {}.{}", 100 * options.level,
+      are_effects ? "no effect" : "an estimate of 0",
       count > kMostShown ? fmt::format(" These are the first {} of {}.", kMostShown, count) : "");
 }
 

@@ -57,7 +57,7 @@ class Curves {
 
   /// One panel, with a colour for each group. Classes take the colours, and then each group has a
   /// panel.
-  void add_panels(std::size_t focal, Figure& figure) const {
+  void add_panels(std::size_t focal, Figure& figure) {
     Inputs inputs = inputs_;
     if (!input(focal).categorical) inputs.sweep(focal, is_stepwise(focal) ? 2 : kCurvePoints);
     const Input& along = inputs.all()[focal];
@@ -74,7 +74,7 @@ class Curves {
     for (std::size_t first = 0; first < means.size(); first += series.size() * length) {
       Chart panel{
           has_classes() && group ? input(*group).field.name + " = " + means[first].within : "",
-          is_stepwise(focal) ? level_axis(along.field.name, along.labels)
+          is_stepwise(focal) ? level_axis(along.title(), along.labels)
                              : number_axis(along.field.name, range_of(along.numbers)),
           {}};
       Range fits;
@@ -83,6 +83,7 @@ class Curves {
         const std::span own = std::span(means).subspan(first + (s * length), length);
         for (const Mean& mean : own) {
           fits.add(mean.value.fit);
+          has_gaps_ |= std::isnan(mean.value.lower);
           limits.add(mean.value.fit).add(mean.value.lower).add(mean.value.upper);
         }
         is_stepwise(focal) ? add_bars(own, dodge(s, series.size()), kColours[s], panel)
@@ -92,11 +93,12 @@ class Curves {
       const double room = 3 * std::max({fits.span(), std::abs(fits.low), std::abs(fits.high)});
       if (room > 0)
         limits = {std::max(limits.low, fits.low - room), std::min(limits.high, fits.high + room)};
-      panel.y = number_axis(label(), limits);
+      heights_.add(limits.low).add(limits.high);
       figure.panels.push_back(std::move(panel));
     }
+    for (Chart& panel : figure.panels) panel.y = number_axis(label(), heights_);
     if (series.size() < 2 || !figure.keys.empty()) return;
-    figure.legend = has_classes() ? study_.shape().layout->response.name : input(*group).field.name;
+    figure.legend = has_classes() ? study_.shape().layout->response.name : input(*group).title();
     for (std::size_t s = 0; s < series.size(); ++s) figure.keys.push_back({series[s], kColours[s]});
   }
 
@@ -107,7 +109,9 @@ class Curves {
     return fmt::format(
         "The model's mean, with its {:g}% interval.{}{}", 100 * level_,
         others > 0 ? " Other numbers are at their means, and other factors are averaged over." : "",
-        label().ends_with("offset") ? " Offsets are at 0." : "");
+        has_gaps_ ? " A mean that is missing, or stuck at a limit with no interval, rests on a "
+                    "level with no rows or no finite estimate."
+                  : "");
   }
 
   std::vector<std::size_t> shown;  ///< the inputs that could lie along the axis
@@ -157,13 +161,9 @@ class Curves {
   double level_;
   Inputs inputs_;
   Question question_;
+  Range heights_;  ///< that all the panels share
+  bool has_gaps_ = false;
 };
-
-void share_heights(Figure& figure) {
-  Range common;
-  for (const Chart& panel : figure.panels) common.add(panel.y.low).add(panel.y.high);
-  for (Chart& panel : figure.panels) panel.y = number_axis(panel.y.label, common, 0);
-}
 
 /// Puts the rows under the curves, and returns what the caption says of them.
 std::string add_rows(const Study& study, const Curves& curves, std::size_t focal,
@@ -174,9 +174,13 @@ std::string add_rows(const Study& study, const Curves& curves, std::size_t focal
   const std::vector<double> groups = curves.group ? curves.inputs().positions(*curves.group, true)
                                                   : std::vector<double>(rows.y.size());
   const bool stepwise = curves.is_stepwise(focal);
+  const std::string& link = study.family().link().name();
+  const bool adjusted =
+      link == "log" || link == "identity" || study.model().design.outline().offsets.empty();
   std::vector<double> x = curves.inputs().positions(focal, curves.input(focal).categorical);
   for (std::size_t row = 0; row < x.size(); ++row) {
-    rows.y[row] /= rows.exposure[row];
+    if (link == "log") rows.y[row] /= std::exp(rows.offset[row]);
+    if (link == "identity") rows.y[row] -= rows.offset[row];
     if (stepwise && rows.count[row] > 0)
       x[row] += Curves::dodge(static_cast<std::size_t>(groups[row]), series) +
                 (0.4 * (uniform(random) - 0.5) / static_cast<double>(series));
@@ -206,7 +210,8 @@ std::string add_rows(const Study& study, const Curves& curves, std::size_t focal
       panel.layers.insert(panel.layers.begin(), std::move(layer));
     }
   }
-  return fmt::format(" Points are the data{}{}.{}{}", jittered || stepwise ? ", jittered" : "",
+  return fmt::format(" Points are the data{}{}{}.{}{}", adjusted ? "" : " at their own offsets",
+                     jittered || stepwise ? ", jittered" : "",
                      range_of(weights).span() > 0 ? ", with areas by weight" : "",
                      std::ranges::count(rows.censored, true) > 0 ? " Crosses are censored." : "",
                      thinning_note(drawn.size(), rows.fitted));
@@ -224,7 +229,6 @@ std::string draw_fit(const Study& study, const PlotOptions& options, Figure& fig
       curves.set_group(std::string(input.field.name));
   }
   curves.add_panels(focal, figure);
-  share_heights(figure);
   return curves.caption() + (curves.has_classes()
                                  ? ""
                                  : add_rows(study, curves, focal, options.seed, figure.panels[0]));
@@ -232,11 +236,10 @@ std::string draw_fit(const Study& study, const PlotOptions& options, Figure& fig
 
 std::string draw_effects(const Study& study, const PlotOptions& options, Figure& figure) {
   constexpr std::size_t kMostPanels = 12;
-  const Curves curves(study, options);
+  Curves curves(study, options);
   std::size_t done = 0;
   while (done < curves.shown.size() && figure.panels.size() < kMostPanels)
     curves.add_panels(curves.shown[done++], figure);
-  share_heights(figure);
   return curves.caption() +
          (done < curves.shown.size()
               ? fmt::format(" These are the first {} of {} columns.", done, curves.shown.size())

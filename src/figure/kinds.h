@@ -17,9 +17,9 @@ struct Observations {
 
   std::vector<double> y;
   std::vector<double> mean;
-  std::vector<double> exposure;  ///< what the offsets multiply the mean by, under the log link
-  std::vector<double> count;     ///< the weight times the frequency
-  std::vector<double> eta;       ///< each row's predictors side by side
+  std::vector<double> offset;
+  std::vector<double> count;  ///< the weight times the frequency
+  std::vector<double> eta;    ///< each row's predictors side by side
   std::vector<bool> censored;
   std::size_t fitted = 0;
   std::string name;  ///< of the response, for an axis

@@ -11,11 +11,11 @@ Observations::Observations(const Study& study) {
   const Family& family = study.family();
   const ResponseLayout& response = study.shape().layout->response;
   const std::size_t rows = study.fitting().learnt.frames.kept().size();
-  y = mean = exposure = std::vector(rows, kUndefined);
+  y = mean = offset = std::vector(rows, kUndefined);
   count.resize(rows);
   eta.resize(rows * family.size());
   std::vector<std::uint8_t> ended(rows, 1);
-  const bool multiplied = family.link().name() == "log";
+
   study.fitting().view.pass.each_block(study.maximum().point, [&](Block& block) {
     block.load_response();
     std::vector<double> offsets(block.padded());
@@ -26,7 +26,7 @@ Observations::Observations(const Study& study) {
       for (std::size_t k = 0; k < own.size(); ++k) own[k] = block.eta()[k][i];
       y[row] = block.responses().y[i];
       mean[row] = family.mean({own, block.weight(i), study.estimates().dispersion});
-      exposure[row] = multiplied ? std::exp(offsets[i]) : 1;
+      offset[row] = offsets[i];
       count[row] = block.freq(i) * block.weight(i);
       if (response.form == ResponseLayout::Form::survival && block.responses().second[i] == 0)
         ended[row] = 0;

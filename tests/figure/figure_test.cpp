@@ -219,6 +219,57 @@ TEST(Explain, ReadsTheCellsOfAnInteraction) {
               HasSubstr("Where a is q and b is v, the mean of y is 24 "));
   EXPECT_THAT(meaning(spec, data, "aq:bu"), HasSubstr("by 0.0833 "));
   EXPECT_THAT(meaning(spec, data, "aq:bv"), HasSubstr("baseline"));
+  spec.formula = "y ~ a + a:b";
+  EXPECT_THAT(meaning(spec, data, "aq"),
+              HasSubstr("Where b is u, going from a p to q multiplies the mean of y by 2 "));
+  spec.formula = "y ~ a * b";
+  spec.where = "y > 1";  // no row is at both references
+  for (const char* term : {"(Intercept)", "aq", "bv"})
+    EXPECT_THAT(meaning(spec, data, term), HasSubstr("means nothing alone"));
+}
+
+TEST(Explain, SaysPerUnitOnlyUnderTheLogLink) {
+  EXPECT_THAT(meaning({.formula = "count ~ x", .family = "poisson", .exposure = "t"}, sample(),
+                      "(Intercept)"),
+              HasSubstr("count per unit of t is"));
+  EXPECT_THAT(meaning({.formula = "real ~ x + offset(log(t))"}, sample(), "(Intercept)"),
+              HasSubstr("real at an offset of 0 is"));
+  EXPECT_THAT(
+      meaning({.formula = "yes ~ x", .family = "binomial", .link = "cloglog", .exposure = "t"},
+              sample(), "(Intercept)"),
+      HasSubstr("at an exposure of 1"));
+}
+
+TEST(Explain, ReadsAnOrdinalLinkOnTheSideThatItModels) {
+  Table data;  // P(y = 1) falls from 1/2 to 1/4, so its cloglog by 0.879
+  data.add("y", Numbers{1, 2, 3, 1, 2, 3})
+      .add("n", Numbers{8, 4, 4, 4, 3, 9})
+      .add("x", Numbers{0, 0, 0, 1, 1, 1});
+  EXPECT_THAT(
+      meaning({.formula = "y ~ x", .family = "ordinal", .link = "cloglog", .freq = "n"}, data, "x"),
+      HasSubstr("cloglog of the chance of a lower y by -0.879 "));
+}
+
+TEST(Figure, LongLevelsStayApart) {
+  Table data;
+  data.add("y", Numbers{1, 2, 4, 3});
+  const std::string north = "Hospital of the far north for general medicine";
+  const std::string south = "Hospital of the far south for general medicine";
+  data.add_text("g", {north, north, south, south});
+  EXPECT_THAT(plot({.formula = "y ~ g"}, data).panels[0].x.tick_labels,
+              ElementsAre(HasSubstr("north"), HasSubstr("south")));
+}
+
+TEST(Figure, DiagnosticsCountARowAsOftenAsItWasSeen) {
+  Table data;
+  data.add("y", Numbers{0, 1, 0, 1})
+      .add("x", Numbers{0, 0, 1, 1})
+      .add("n", Numbers{900, 100, 100, 900});
+  const Chart panel =
+      plot({.formula = "y ~ x", .family = "binomial", .freq = "n"}, data, {.kind = "diagnostics"})
+          .panels[0];
+  EXPECT_THAT(layer_of(panel, Mark::lines).y,
+              ElementsAre(testing::DoubleNear(0, 0.1), testing::DoubleNear(0, 0.1)));
 }
 
 }  // namespace

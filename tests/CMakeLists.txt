@@ -13,6 +13,11 @@ function(linkfit_tests folder)
   target_link_libraries(${folder}_tests PRIVATE
     linkfit linkfit_internals GTest::gmock_main rapidcheck ${ARGN})
   target_compile_options(${folder}_tests PRIVATE -O1)  # tests take longer to optimise than to run
+  if(folder STREQUAL "base") # half of a test's time to compile is in parsing these
+    target_precompile_headers(base_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <Eigen/Core> <random>)
+  else()
+    target_precompile_headers(${folder}_tests REUSE_FROM base_tests)
+  endif()
   add_test(NAME ${folder} COMMAND ${folder}_tests)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()

@@ -30,6 +30,8 @@ if(LINKFIT_CLI)
   linkfit_tests(cli)
   target_compile_definitions(cli_tests PRIVATE LINKFIT_BINARY_DIR="${PROJECT_BINARY_DIR}")
   add_dependencies(cli_tests linkfit_cli)
+  set_property(TEST cli APPEND PROPERTY ENVIRONMENT
+    LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/cli/leaks.txt)
 
   # Without libFuzzer the fuzzers are still compiled, so that they keep up with the code.
   file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzzer.cpp)

@@ -27,6 +27,7 @@ dependencies:
   - r-betareg
   - r-nnet
   - r-glmmtmb
+  - r-lme4
   - r-statmod
   - r-boot
   - r-car

@@ -85,14 +85,19 @@ std::vector<OptionGroup> ModelArguments::groups_with(std::vector<Option> own) {
   model.options.push_back(
       {"--power", "P", "Tweedie's variance power (default: estimated)", &power_});
   model.options.push_back(
-      {"--ml", "", "Maximum likelihood, not REML, for a gaussian --dispersion", &ml_});
+      {"--ml", "",
+       "Maximum likelihood, not REML, for a gaussian with random effects or --dispersion", &ml_});
+  model.options.push_back(
+      {"--quadrature", "N",
+       "Points of adaptive quadrature over one random effect (default: 1, which is Laplace's)",
+       &quadrature_});
   model.options.push_back(
       {"--firth", "", "Firth's bias-reduced fit, which is finite under separation", &firth_});
   return {{"Options", std::move(own)}, std::move(model), data_options(reading_)};
 }
 
 bool ModelArguments::has_model_options() const {
-  return power_ || ml_ || firth_ ||
+  return power_ || quadrature_ || ml_ || firth_ ||
          std::ranges::any_of(given_, [](const auto& option) { return option.second.has_value(); });
 }
 
@@ -106,6 +111,7 @@ Spec ModelArguments::spec(const std::string& formula,
       arguments.emplace_back(name, *value);
   }
   if (power_) arguments.emplace_back("power", *power_);
+  if (quadrature_) arguments.emplace_back("quadrature", static_cast<double>(*quadrature_));
   if (ml_) arguments.emplace_back("ml", true);
   if (firth_) arguments.emplace_back("firth", true);
   return spec_of(arguments, spec_named(formula));

@@ -48,6 +48,7 @@ class ModelArguments {
   std::string data_path_;
   std::map<std::string, std::optional<std::string>> given_;  ///< model options, by name
   std::optional<double> power_;
+  std::optional<int> quadrature_;
   bool ml_ = false;
   bool firth_ = false;
   ReadOptions reading_;

@@ -31,7 +31,8 @@ class Plot final : public Document {
             arguments.groups(
                 {{"-o", "FILE", "Where to write it: .svg, .png or .pdf", &path},
                  {"--kind", "KIND",
-                  "fit (default), diagnostics, observed, coefficients, effects, rootogram, profile "
+                  "fit (default), diagnostics, observed, coefficients, effects, groups, rootogram, "
+                  "profile "
                   "or surface",
                   &options_.kind},
                  {"--x", "COL", "For fit and effects: the column along the axis", &options_.x},

@@ -12,6 +12,8 @@ class Fit final : public Command {
             arguments_.groups({
                 {"--exponentiate", "", "Add odds ratios or rate ratios, with intervals",
                  &exponentiate_},
+                {"--group-effects", "", "Add each group's random effects, with standard errors",
+                 &group_effects_},
                 {"--save", "MODEL", "Write the model to a file, for predict", &save_},
             }),
             {"linkfit fit 'Alive ~ Time' cold_fish.csv --family binomial --save fish.json",
@@ -28,6 +30,7 @@ class Fit final : public Command {
     const Data data = arguments_.read({spec}, common.control);
     const Model model = fit(spec, data.table, common.control);
     Result result = model.summary({.exponentiate = exponentiate_, .level = common.level});
+    if (group_effects_) result.tables.push_back(std::move(model.group_effects().tables[0]));
     if (file) file->write(model.save());
     return with_notes(std::move(result), data.notes);
   }
@@ -35,6 +38,7 @@ class Fit final : public Command {
  private:
   ModelArguments arguments_;
   bool exponentiate_ = false;
+  bool group_effects_ = false;
   std::optional<std::string> save_;
 };
 

@@ -44,9 +44,12 @@ Model NewRows::model() const {
   return load_model(model_path_);
 }
 
-Data NewRows::read(const std::vector<Field>& inputs, const Control& control) {
+Data NewRows::read(const std::vector<Field>& inputs, const std::vector<Field>& required,
+                   const Control& control) {
   reading_.threads = control.threads;
   choose_columns(inputs);
+  for (const Field& field : required) required_.push_back(field.name);
+  add_new(required_, keep_);
   Data data = data_path_ ? read_file() : read_at();
   add_new(shown_, keep_);
   return data;
@@ -67,13 +70,15 @@ void NewRows::choose_columns(const std::vector<Field>& inputs) {
 
 Data NewRows::read_file() const {
   const auto pick = [&](const Names& available) {
-    for (const std::string& name : wanted_) {
+    for (const std::string& name : required_) {
       if (has(available, name)) continue;
       refuse("The data has no column '{}', which {} needs. {}", name,
              has(keep_, name) ? "--keep" : "the model", suggest(name, available));
     }
+    Names found = wanted_;
+    std::erase_if(found, [&](const std::string& name) { return !has(available, name); });
     // A model with no inputs still needs a column, to count the rows by.
-    return wanted_.empty() && !available.empty() ? Names{available.front()} : wanted_;
+    return found.empty() && !available.empty() ? Names{available.front()} : found;
   };
   return read_data(*data_path_, pick, reading_);
 }
@@ -84,7 +89,7 @@ Data NewRows::read_at() {
     if (has(wanted_, name) || wanted_.empty()) continue;
     refuse("--at names '{}', which the model does not use. {}", name, suggest(name, wanted_));
   }
-  Names missing = wanted_;
+  Names missing = required_;
   std::erase_if(missing, [&](const std::string& name) { return has(points.names, name); });
   if (!missing.empty()) {
     refuse("--at gives no value for {}. Add one, as in --at '{}=VALUE'.", list_of(missing),

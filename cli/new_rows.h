@@ -16,8 +16,10 @@ class NewRows {
   std::vector<OptionGroup> groups(const std::vector<Option>& own);
 
   [[nodiscard]] Model model() const;
-  /// Reads the columns that the model needs, and those to show.
-  Data read(const std::vector<Field>& inputs, const Control& control);
+  /// Reads the columns that the model can use, and those to show. It does without inputs that are
+  /// not `required`.
+  Data read(const std::vector<Field>& inputs, const std::vector<Field>& required,
+            const Control& control);
   /// The columns to show, once the rows are read.
   [[nodiscard]] const std::vector<std::string>& shown() const { return shown_; }
 
@@ -31,6 +33,7 @@ class NewRows {
   std::vector<std::string> at_;
   std::vector<std::string> keep_;
   std::vector<std::string> wanted_;  ///< the model's inputs, then the other columns to show
+  std::vector<std::string> required_;
   std::vector<std::string> shown_;
   ReadOptions reading_;
 };

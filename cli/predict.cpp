@@ -18,7 +18,11 @@ class Predict final : public Command {
                   &options_.quantiles},
                  {"--interval", "KIND",
                   "confidence (for the mean; default), prediction (for a new observation) or none",
-                  &options_.interval}}),
+                  &options_.interval},
+                 {"--groups", "WHICH",
+                  "With random effects: each row's own groups (default), new ones, or none (the "
+                  "population)",
+                  &options_.groups}}),
             {"linkfit predict fish.json --at Time=6",
              "linkfit predict fish.json --at Time=2,6,10 --type link",
              "linkfit predict rates.json --at age=30,60 --at region=north,years=1",
@@ -27,9 +31,11 @@ class Predict final : public Command {
 
   Result run(const Common& common) override {
     const Model model = rows_.model();
-    const Data data =
-        rows_.read(options_.interval == "prediction" ? model.simulation_inputs() : model.inputs(),
-                   common.control);
+    const auto inputs = [&](const std::string& groups) {
+      return options_.interval == "prediction" ? model.simulation_inputs(groups)
+                                               : model.inputs(groups);
+    };
+    const Data data = rows_.read(inputs(options_.groups), inputs("none"), common.control);
     options_.level = common.level;
     options_.keep = rows_.shown();
     return with_notes(model.predict(data.table, options_, common.control), data.notes);

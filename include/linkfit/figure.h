@@ -58,8 +58,8 @@ struct Figure {
 };
 
 struct PlotOptions {
-  /// `fit`, `diagnostics`, `observed`, `coefficients`, `effects`, `rootogram`, `profile` or
-  /// `surface`.
+  /// `fit`, `diagnostics`, `observed`, `coefficients`, `effects`, `rootogram`, `profile`,
+  /// `surface` or `groups`.
   std::string kind = "fit";
   std::string x{};                   ///< fit and effects: the column along the axis
   std::string group{};               ///< fit and effects: the column that gets the colours

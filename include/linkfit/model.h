@@ -25,7 +25,25 @@ struct Coefficient {
   double std_error = kUndefined;
   double statistic = kUndefined;  ///< estimate / std_error
   double p_value = kUndefined;
-  std::string level{};  ///< multinomial: the class that is set against the first
+  std::string level{};     ///< multinomial: the class that is set against the first
+  double df = kUndefined;  ///< Satterthwaite's, in a linear mixed model
+};
+
+/// How much a coefficient varies between groups.
+struct RandomEffect {
+  std::string part;  ///< empty for the main formula, or `zero` or `dispersion`
+  std::string group;
+  std::string term;
+  double std_dev;
+  double levels;  ///< how many groups there are
+};
+
+struct RandomCorrelation {
+  std::string part;
+  std::string group;
+  std::string term1;
+  std::string term2;
+  double correlation;
 };
 
 /// What a fit found. A number that does not apply to the model is `kUndefined`.
@@ -34,6 +52,8 @@ struct Estimates {
   std::vector<Coefficient> zero_coefficients;
   std::vector<Coefficient> dispersion_coefficients;
   std::vector<Coefficient> thresholds;  ///< ordinal: P(y <= k) = F(threshold k - x'beta)
+  std::vector<RandomEffect> random_effects;
+  std::vector<RandomCorrelation> random_correlations;
   double nobs = 0;
   int iterations = 0;
   double parameters = kUndefined;  ///< that the likelihood was maximised over
@@ -69,12 +89,19 @@ struct PredictOptions {
   /// `confidence` holds the mean. `prediction` holds a new observation, and so needs the columns of
   /// `simulation_inputs`. `none` leaves out the errors too, which is faster.
   std::string interval = "confidence";
+  /// With random effects. `own` (the default) adds the effects of each row's groups, and takes an
+  /// unknown group as a new one. `new` is for groups never seen, whose variance joins the error.
+  /// `none` is the population: a group whose effects are 0.
+  std::string groups{};
 };
 
 struct SimulateOptions {
   int draws = 1;
   std::uint64_t seed = 1;
   std::vector<std::string> keep{};
+  /// With random effects. `new` (the default) draws each group's anew for each draw, `own` keeps
+  /// the fitted ones, and `none` sets them to 0.
+  std::string groups{};
 };
 
 /// One column's part in a linear predictor.
@@ -96,15 +123,18 @@ class Model {
   [[nodiscard]] const Spec& spec() const;
   [[nodiscard]] const Estimates& estimates() const;
   [[nodiscard]] Result summary(const SummaryOptions& options = {}) const;
+  /// The table `group_effects`: the likeliest value of each group's random effects, with its
+  /// standard error given the other estimates.
+  [[nodiscard]] Result group_effects() const;
 
   /// The columns that `predict` reads, with the kinds they had in the fit.
-  [[nodiscard]] std::vector<Field> inputs() const;
+  [[nodiscard]] std::vector<Field> inputs(const std::string& groups = {}) const;
   /// The table `rows`, with `fit`, `std_error`, `lower` and `upper` for each row of `data`.
   [[nodiscard]] Result predict(const Source& data, const PredictOptions& options = {},
                                const Control& control = {}) const;
 
   /// The columns that `simulate` reads: also the weights, and the counts of `cbind`.
-  [[nodiscard]] std::vector<Field> simulation_inputs() const;
+  [[nodiscard]] std::vector<Field> simulation_inputs(const std::string& groups = {}) const;
   /// The table `rows`, with new responses `draw_1`, `draw_2`... for each row of `data`, drawn at
   /// the estimates.
   [[nodiscard]] Result simulate(const Source& data, const SimulateOptions& options = {},

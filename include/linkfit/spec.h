@@ -8,6 +8,9 @@
 //     g(mu) = eta = offset + x'beta
 //
 // The formula makes x from the data, and `fit` finds the beta of greatest likelihood.
+//
+// A random term such as (1 + x | g) adds z'b to eta, where each group of g draws its b from a
+// normal distribution. The likelihood is then averaged over those draws.
 
 #include <functional>
 #include <optional>
@@ -51,7 +54,11 @@ struct Spec {
   /// The same for the log of the family's dispersion parameter, or of the gaussian's deviation.
   std::string dispersion{};
   std::optional<double> power{};  ///< of tweedie's variance; estimated if it is not given
-  bool ml = false;                ///< maximum likelihood, not REML, for a gaussian `dispersion`
+  bool ml =
+      false;  ///< maximum likelihood, not REML, for a gaussian with random effects or `dispersion`
+  /// Points of adaptive Gauss-Hermite quadrature over one random effect. The default, 1, is
+  /// Laplace's approximation.
+  std::optional<int> quadrature{};
   /// Firth's penalty, half the log-determinant of the information. It takes out most of the bias of
   /// a logistic or Poisson fit, and gives finite estimates under separation.
   bool firth = false;

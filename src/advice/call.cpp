@@ -17,6 +17,7 @@ std::vector<CallOption> options_of(const Spec& spec) {
       options.push_back({name, spec.*member});
   }
   if (spec.power) options.push_back({"power", fmt::to_string(*spec.power), false});
+  if (spec.quadrature) options.push_back({"quadrature", fmt::to_string(*spec.quadrature), false});
   if (spec.ml) options.push_back({"ml", "", false});
   if (spec.firth) options.push_back({"firth", "", false});
   return options;

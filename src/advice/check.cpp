@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "base/probability.h"
 #include "base/roots.h"
+#include "formula/syntax.h"
 #include "model/summary.h"
 #include "pass/row_terms.h"
 #include "solve/refit.h"
@@ -92,7 +93,8 @@ double Examination::log_lik_of(const Spec& other) const {
     DesignSpec text = design_spec(other);
     text.cluster = study.model().design.spec().cluster;
     const auto fitting = Fitting::of(other, text, study.data(), study.workers());
-    return log_likelihood(fitting->view.problem, fitting->maximum.sums.value);
+    return fitting->mixed ? fitting->integrated.log_lik
+                          : log_likelihood(fitting->view.problem, fitting->maximum.sums.value);
   } catch (const FitError&) {
     return kUndefined;
   }
@@ -118,6 +120,10 @@ Eigen::ArrayXi Examination::positions_of(const Outline::Term& term) const {
     if (column >= term.first && column < term.end) positions.push_back(position);
   }
   return Eigen::ArrayXi::Map(positions.data(), std::ssize(positions));
+}
+
+std::string with_intercepts(const std::string& formula, const std::string& group) {
+  return fmt::format("{} + (1 | {})", formula, formula::deparse({.text = group}));
 }
 
 double least_of(double p_value, double tests) { return -std::expm1(tests * std::log1p(-p_value)); }

@@ -78,6 +78,9 @@ Result check_all(const Examination& exam);
 /// Leaves the formula, the rows and their weights and offsets.
 void forget_family(Spec& spec);
 
+/// The formula with a random intercept for the groups of a column.
+std::string with_intercepts(const std::string& formula, const std::string& group);
+
 /// The least of several p-values, as if they were independent (Sidak).
 double least_of(double p_value, double tests);
 /// P(Z > z) for a statistic of mean 0 and variance 1 whose right tail is long, by a gamma
@@ -89,7 +92,8 @@ Finding check_dispersion(const Examination& exam);
 Finding check_zeros(const Examination& exam);
 Finding check_linearity(const Examination& exam);
 
-// patterns.cpp: variance, distribution and independence, from the same residuals.
+// patterns.cpp: variance, distribution, independence and the shape of random effects, from one
+// draw.
 std::vector<Finding> check_patterns(const Examination& exam);
 
 // influence.cpp

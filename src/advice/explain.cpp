@@ -31,6 +31,10 @@ std::string model_in_words(const ModelState& model) {
   if (!model.spec.hurdle.empty())
     text += " Whether a row is above zero at all has a formula of its own.";
   if (!model.spec.dispersion.empty()) text += " The spread has terms of its own too.";
+  if (model.effects)
+    text +=
+        " Each group departs from that by effects of its own, and the coefficients are those of a "
+        "typical group.";
   return text;
 }
 
@@ -52,6 +56,30 @@ struct Said {
   double ratio = kUndefined;
 };
 
+/// How far most groups lie from the typical one.
+Said meaning_of(const ModelState& model, const RandomEffect& effect, double level) {
+  const std::vector<Predictor>& predictors = model.family->traits().predictors;
+  Role role = effect.part == "zero" ? Role::zero : Role::dispersion;
+  if (effect.part.empty()) role = Role::main;
+  const Scale scale(model, static_cast<int>(std::ranges::find(predictors, role, &Predictor::role) -
+                                            predictors.begin()));
+  const std::string what = effect.term.ends_with("(Intercept)") ? without_comma(scale.quantity)
+                                                                : "the effect of " + effect.term;
+  const double reach =
+      interval_multiple(level, std::numeric_limits<double>::infinity()) * effect.std_dev;
+  std::string meaning = fmt::format(
+      "The levels of {} differ no more than chance makes them, in {}.", effect.group, what);
+  if (reach > 0) {
+    meaning = fmt::format("For {:g}% of the levels of {}, {} is {} the typical one's.", 100 * level,
+                          effect.group, what,
+                          scale.multiplies
+                              ? fmt::format("between {} and {} times", roughly(std::exp(-reach)),
+                                            roughly(std::exp(reach)))
+                              : fmt::format("within {} of", roughly(reach)));
+  }
+  return {fmt::format("{} by {}", effect.term, effect.group), meaning};
+}
+
 /// The prediction for each combination of levels, where there are few.
 std::optional<ResultTable> predictions(const Study& study, const Inputs& inputs, double level) {
   constexpr std::size_t kMostCells = 24;
@@ -63,7 +91,7 @@ std::optional<ResultTable> predictions(const Study& study, const Inputs& inputs,
     if (!input.categorical) held.push_back(input.field.name + " = " + roughly(input.numbers[0]));
   }
   Batch batch{cells};
-  PredictOptions options{.level = level};
+  PredictOptions options{.level = level, .groups = "none"};
   std::size_t stride = cells;
   std::vector<Labels> labels;
   for (const Input& input : inputs.all()) {
@@ -89,6 +117,7 @@ std::optional<ResultTable> predictions(const Study& study, const Inputs& inputs,
   }
   table.key = "predictions";
   table.title = "What the model predicts for " + study.shape().layout->response.name +
+                (study.is_mixed() ? " in a typical group" : "") +
                 (held.empty() ? "" : ", at " + list_of(held));
   return table;
 }
@@ -104,6 +133,8 @@ Result explain(const Spec& spec, const Source& data, const ExplainOptions& optio
   std::vector<Said> terms;
   for (const Outline::Term& term : meanings.outline().terms[0])
     terms.push_back({term.name, meanings.of_term(term)});
+  for (const RandomEffect& effect : model.estimates.random_effects)
+    terms.push_back(meaning_of(model, effect, options.level));
 
   const Readout readout(model.shape, *model.basis);
   std::vector<Said> coefficients;

@@ -54,7 +54,8 @@ Finding check_influence(const Examination& exam) {
   const bool continuous = family.traits().support.type == Support::Type::continuous;
   const auto rows = static_cast<Index>(study.fitting().learnt.frames.kept().size());
   const Vector plain = continuous && family.traits().reports_observed &&
-                               !family.traits().normal_errors && exam.fits_its_scale()
+                               !family.traits().normal_errors && exam.fits_its_scale() &&
+                               !study.is_mixed()
                            ? plain_leverages(exam, rows)
                            : Vector();
   const double shrink = exam.fits_its_scale() ? df / study.estimates().nobs : 1;

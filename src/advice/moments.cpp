@@ -131,6 +131,14 @@ double square_statistic(const Examination& exam, Value value) {
   return sums.value / std::sqrt(std::max(left, even * total / study.estimates().nobs));
 }
 
+/// The same by the likelihood ratio, which has the random effects integrated out.
+double square_by_refit(const Examination& exam, const Outline::Term& term) {
+  Spec wider = exam.study.model().spec;
+  wider.formula += " + I(" + term.name + "^2)";
+  const double gain = 2 * (exam.log_lik_of(wider) - exam.study.estimates().log_lik);
+  return gain > 1e-7 ? std::sqrt(gain) : kUndefined;
+}
+
 /// The terms that are one number, and that nothing else bends.
 std::vector<const Outline::Term*> straight_terms(const Examination& exam) {
   std::vector<const Outline::Term*> straight;
@@ -207,7 +215,7 @@ Finding check_dispersion(const Examination& exam) {
   finding.statistic = study.maximum().sums.pearson / study.estimates().df_residual;
   // One row with a tiny mean can make Pearson's ratio absurd, or put it on the other side of 1.
   const bool tells = (finding.statistic > 1) == over &&
-                     study.maximum().sums.pearson < 10 * study.estimates().deviance;
+                     !(study.maximum().sums.pearson >= 10 * study.estimates().deviance);
   const char* roughly = over ? "more than" : "less than";
   finding.complaint = fmt::format(
       "The response varies {} the {} family says ({}dispersion), so the errors and p-values are "
@@ -216,6 +224,11 @@ Finding check_dispersion(const Examination& exam) {
       over ? "over" : "under", over ? "small" : "large");
   const char* for_counts = over && !study.problem().response.fractional ? "negbin" : "quasipoisson";
   finding.remedy = use(binomial ? "quasibinomial" : for_counts);
+  if (study.is_mixed() && (binomial || for_counts != std::string_view("negbin"))) {
+    if (over)
+      finding.complaint += " A random effect of a column that numbers the rows would take that up.";
+    finding.remedy = exam.call("residuals");
+  }
   return finding;
 }
 
@@ -273,6 +286,10 @@ Finding check_linearity(const Examination& exam) {
       std::tie(finding.statistic, worst) = std::pair(std::abs(z), term);
   };
   for (const Outline::Term* term : straight_terms(exam)) {
+    if (study.is_mixed()) {
+      enter(square_by_refit(exam, *term), term);
+      continue;
+    }
     const std::vector<int>& numbers = study.shape().group_of(term->first).columns->numbers;
     enter(
         square_statistic(exam,
@@ -285,7 +302,8 @@ Finding check_linearity(const Examination& exam) {
         term);
   }
   // Pregibon's test. Rows at a limit have no weight in it.
-  if (exam.outline.terms[0].size() > 1 && study.shape().predictors[0].layout->intercept) {
+  if (exam.outline.terms[0].size() > 1 && study.shape().predictors[0].layout->intercept &&
+      !study.is_mixed()) {
     const double centre = basis.scaled_from_solver(study.maximum().point.coefficients)[0];
     enter(square_statistic(exam,
                            [&](Block& block) -> Eigen::ArrayXd {
@@ -303,10 +321,11 @@ Finding check_linearity(const Examination& exam) {
         "No term takes a number in a straight line, or too few values are there to bend it.");
 
   // Too much spread is another check's finding.
-  const bool spreads = traits.dispersion == Family::Dispersion::pearson;
+  const bool spreads = traits.dispersion == Family::Dispersion::pearson && !study.is_mixed();
   double noise = spreads ? study.estimates().dispersion : 1;
   if (exam.fits_its_scale()) noise = study.estimates().nobs / df;
-  if (!spreads && study.family().size() == 1 && !exam.has_only_a_mean())
+  if (traits.dispersion == Family::Dispersion::fixed && study.family().size() == 1 &&
+      !exam.has_only_a_mean())
     noise = std::max((study.maximum().sums.pearson - (finding.statistic * finding.statistic)) / df,
                      1.0);
   finding.statistic /= std::sqrt(noise);

@@ -14,6 +14,7 @@
 #include "base/errors.h"
 #include "base/probability.h"
 #include "family/registry.h"
+#include "formula/syntax.h"
 #include "formula/tables.h"
 #include "model/robust.h"
 #include "model/summary.h"
@@ -36,6 +37,7 @@ Point draw_point(const Study& study, double dispersion, Random& random) {
   const Vector noise = Vector::NullaryExpr(maximum.point.coefficients.size(),
                                            [&] { return normal_quantile(uniform(random)); });
   Vector step = std::sqrt(dispersion) * maximum.factor.colour(noise);
+  if (study.is_mixed()) return {maximum.point.basis, maximum.point.coefficients + step};
   for (int turn = 0; turn < 20; ++turn, step *= 0.7) {
     const Point point{maximum.point.basis, maximum.point.coefficients + step};
     const double value =
@@ -62,6 +64,7 @@ struct Residuals {
   /// squared.
   Eigen::Array2Xd size;
   bool has_quantiles;
+  std::shared_ptr<const Effects> effects;  ///< as they were drawn
 };
 
 Residuals::Residuals(const Examination& exam) {
@@ -84,7 +87,11 @@ Residuals::Residuals(const Examination& exam) {
   const int cluster = study.shape().layout->response.cluster;
   const double share = std::max(kMostCopies, study.problem().rows) / response.count;
 
-  study.fitting().view.pass.each_block(draw_point(study, dispersion, first), [&](Block& block) {
+  const Point point = draw_point(study, dispersion, first);
+  const Fitting& fitting = study.fitting();
+  if (fitting.mixed)
+    effects = fitting.mixed->draw(fitting.integrated, point.coefficients, first, study.workers());
+  fitting.view.pass.plain(study.workers()).given(effects).each_block(point, [&](Block& block) {
     write_scores(family, block);
     const double* keys = cluster >= 0 ? block.product({cluster}, block.terms().value) : nullptr;
     std::vector<double> own(family.size());
@@ -138,7 +145,8 @@ Trend trend_in(const Examination& exam, const Outline::Term& term, const Vector&
 
 std::string remedy_for_variance(const Examination& exam, const Outline::Term* term) {
   const std::string& family = exam.study.family().traits().name;
-  return exam.call("fit", [&](Spec& spec) {
+  bool known = true;
+  const std::string call = exam.call("fit", [&](Spec& spec) {
     const bool can_model = (family_entry(spec).takes & FamilyEntry::kDispersion) != 0;
     if (term == nullptr && family == "gaussian" && spec.dispersion.empty() &&
         exam.study.problem().response.least > 0) {
@@ -147,11 +155,14 @@ std::string remedy_for_variance(const Examination& exam, const Outline::Term* te
                spec.dispersion.find(term->name) == std::string::npos &&
                (family != "gaussian" || exam.study.family().link().name() == "identity")) {
       spec.dispersion = (spec.dispersion.empty() ? "~ " : spec.dispersion + " + ") + term->name;
+    } else if (exam.study.is_mixed()) {
+      known = false;
     } else {
       spec.vcov = "HC3";
       spec.firth = false;
     }
   });
+  return known ? call : exam.call("suggest", forget_family);
 }
 
 /// Levene's test against each term, and against the linear predictor.
@@ -234,17 +245,12 @@ double kurtosis_z(double kurtosis, double n) {
   return (1 - (2 / (9 * a)) - std::cbrt(ratio)) / std::sqrt(2 / (9 * a));
 }
 
-Finding check_distribution(const Examination& exam, const Residuals& residuals) {
-  constexpr double kFewest = 20;
-  const std::string name = "distribution";
-  const double n = residuals.count.sum();
-  if (exam.has_only_a_mean())
-    return Finding::idle(name, "The chances of a single outcome are its whole distribution.");
-  if (!residuals.has_quantiles)
-    return Finding::idle(
-        name, "The model assumes a mean and a variance, but no distribution for such responses.");
-  if (n < kFewest) return Finding::idle(name, "It takes 20 rows to show a shape.");
-  const Eigen::Array4d raw = residuals.powers.rowwise().sum() / n;
+constexpr double kFewest = 20;  // values that show a shape
+
+/// The larger z of the skewness and the kurtosis, with what it shows. `sums` are of the first four
+/// powers.
+std::pair<double, std::string> shape_of(const Eigen::Array4d& sums, double n) {
+  const Eigen::Array4d raw = sums / n;
   const double mean = raw[0];
   const double variance = raw[1] - (mean * mean);
   const double skewness =
@@ -260,6 +266,19 @@ Finding check_distribution(const Examination& exam, const Residuals& residuals) 
                                               skewness > 0 ? "upwards" : "downwards", skewness)
                                 : fmt::format("{} tails (kurtosis {:.3g}, against 3)",
                                               kurtosis > 3 ? "heavier" : "lighter", kurtosis);
+  return {z, shape};
+}
+
+Finding check_distribution(const Examination& exam, const Residuals& residuals) {
+  const std::string name = "distribution";
+  const double n = residuals.count.sum();
+  if (exam.has_only_a_mean())
+    return Finding::idle(name, "The chances of a single outcome are its whole distribution.");
+  if (!residuals.has_quantiles)
+    return Finding::idle(
+        name, "The model assumes a mean and a variance, but no distribution for such responses.");
+  if (n < kFewest) return Finding::idle(name, "It takes 20 rows to show a shape.");
+  const auto [z, shape] = shape_of(residuals.powers.rowwise().sum(), n);
   const std::string& family = exam.study.family().traits().name;
   // With no better family, the residuals show which rows make the shape.
   const std::string remedy =
@@ -275,6 +294,34 @@ Finding check_distribution(const Examination& exam, const Residuals& residuals) 
           remedy};
 }
 
+Finding check_groups(const Examination& exam, const Effects& drawn) {
+  Finding finding{
+      .name = "groups", .statistic = 0, .comfort = "The groups' effects have a normal shape."};
+  double tests = 0;
+  for (const GroupEffects& own : drawn) {
+    const auto levels = static_cast<double>(own.modes.rows());
+    for (Index c = 0; c < own.width() && levels >= kFewest; ++c) {
+      if (own.root(c, c) == 0) continue;
+      const Eigen::ArrayXd b = own.modes.col(c).normalized();
+      const auto [z, shape] =
+          shape_of({b.sum(), 1, b.cube().sum(), b.square().square().sum()}, levels);
+      tests += 2;
+      if (z <= finding.statistic) continue;
+      finding.statistic = z;
+      finding.complaint = fmt::format(
+          "The effects of {} have {} than a normal distribution. A few groups may be of another "
+          "kind. The "
+          "coefficients bear that well, and predictions for new groups do not.",
+          exam.study.shape().layout->groupings[own.grouping].name, shape);
+    }
+  }
+  if (tests == 0)
+    return Finding::idle(finding.name, "It takes 20 groups that differ to show a shape.");
+  finding.p_value = least_of(2 * normal_cdf(-finding.statistic), tests);
+  finding.remedy = call_of("plot", exam.spec, exam.options.voice, {{"kind", "groups"}});
+  return finding;
+}
+
 /// The score test of a random effect: the sum of the products of the scores within each group, two
 /// by two. Its cumulants come from the scores' own powers, so it holds whatever their spread.
 Finding check_independence(const Examination& exam, const Residuals& residuals) {
@@ -287,6 +334,10 @@ Finding check_independence(const Examination& exam, const Residuals& residuals) 
     return Finding::idle(name,
                          "Name a column of sites, subjects or batches as the group, to check for "
                          "dependence within them.");
+  if (std::ranges::count(exam.study.shape().layout->groupings, formula::deparse({.text = column}),
+                         &Grouping::name) > 0)
+    return Finding::idle(name,
+                         fmt::format("The random effects allow for dependence within {}.", column));
   using Powers = Eigen::Array<double, 7, 1>;  // the sums of s^0 to s^6
   std::vector<Powers> groups;
   formula::KeyMap numbers;
@@ -322,7 +373,13 @@ Finding check_independence(const Examination& exam, const Residuals& residuals) 
                       "less than as many independent rows, and the errors are too small.",
                       column, correlation),
           exam.call("fit", [&](Spec& spec) {
-            spec.cluster = column;
+            if (exam.study.family().traits().has_likelihood) {
+              spec.formula = with_intercepts(spec.formula, column);
+              spec.cluster.clear();
+              spec.quadrature.reset();
+            } else {
+              spec.cluster = column;
+            }
             spec.vcov.clear();
             spec.firth = false;
           })};
@@ -332,8 +389,11 @@ Finding check_independence(const Examination& exam, const Residuals& residuals) 
 
 std::vector<Finding> check_patterns(const Examination& exam) {
   const Residuals residuals(exam);
-  return {check_variance(exam, residuals), check_distribution(exam, residuals),
-          check_independence(exam, residuals)};
+  std::vector<Finding> findings{check_variance(exam, residuals),
+                                check_distribution(exam, residuals),
+                                check_independence(exam, residuals)};
+  if (residuals.effects) findings.push_back(check_groups(exam, *residuals.effects));
+  return findings;
 }
 
 }  // namespace linkfit

@@ -6,6 +6,7 @@
 #include "advice/candidates.h"
 #include "advice/examination.h"
 #include "base/errors.h"
+#include "model/robust.h"
 #include "model/summary.h"
 
 namespace linkfit {
@@ -111,6 +112,26 @@ std::optional<Entrant> quasi_for(const Entrant& first, const Result& checked) {
   return quasi;
 }
 
+/// Nothing if no family can have a random effect of the group.
+std::optional<Result> suggest_with_groups(Spec spec, const Source& data,
+                                          const CheckOptions& options, const Control& control) {
+  spec.formula = with_intercepts(spec.formula, options.group);
+  spec.quadrature.reset();
+  try {
+    Result result = suggest(spec, data, options, control);
+    result.notes.insert(
+        result.notes.begin(),
+        {"random_effect", fmt::format("Rows of one {} are more alike than independent rows would "
+                                      "be, so every model here has a random effect of it.",
+                                      options.group)});
+    return result;
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 void forget_family(Spec& spec) {
@@ -131,17 +152,24 @@ Result suggest(const Spec& spec, const Source& data, const CheckOptions& options
   Result failures;
   std::vector<Entrant> entrants = fit_all(shortlist, options.group, data, control, failures);
   rank(entrants);
+  bool is_mixed = false;
   const auto check_first = [&] {
     Examination exam(entrants[0].proposal.spec, data, options, control);
     exam.chosen = true;
+    is_mixed = exam.study.is_mixed();
     return check_all(exam);
   };
   Result result = check_first();
-  if (std::optional<Entrant> quasi = quasi_for(entrants[0], result)) {
+  if (fails(result, "independence") && !is_robust(spec)) {
+    // Groups that differ can pass for a wider family, so the contest starts again.
+    if (std::optional<Result> grouped = suggest_with_groups(bare, data, options, control))
+      return std::move(*grouped);
+  }
+  if (std::optional<Entrant> quasi = is_mixed ? std::nullopt : quasi_for(entrants[0], result)) {
     entrants.insert(entrants.begin(), std::move(*quasi));
     result = check_first();
   }
-  if (fails(result, "independence")) {
+  if (fails(result, "independence") && !is_mixed) {
     for (Entrant& entrant : entrants)
       std::tie(entrant.proposal.spec.cluster, entrant.proposal.spec.vcov) =
           std::pair(options.group, "");

@@ -163,16 +163,18 @@ Finding check_sample_size(const Examination& exam) {
                     ? "The model may be fitting noise, and the other checks have little power."
                     : "The estimates tend to be too far from 0, and their p-values are rough.");
   const bool has_firth = !std::isnan(study.family().information_slope(0, 0)) &&
-                         study.family().size() == 1 && study.family().traits().has_likelihood;
+                         study.family().size() == 1 && study.family().traits().has_likelihood &&
+                         !study.is_mixed();
   if (exam.spec.firth)
     return Finding::idle(finding.name, counted + ". Firth's fit allows for few.");
   const char* otherwise = study.family().traits().has_likelihood ? "select" : "permute";
-  finding.remedy = has_firth && !is_robust(exam.spec)
-                       ? exam.call("fit", [](Spec& spec) { spec.firth = true; })
-                       : exam.call(separated ? "confint" : otherwise, [](Spec& spec) {
-                           spec.vcov.clear();
-                           spec.cluster.clear();
-                         });
+  finding.remedy =
+      has_firth && !is_robust(exam.spec)
+          ? exam.call("fit", [](Spec& spec) { spec.firth = true; })
+          : exam.call(separated || study.is_mixed() ? "confint" : otherwise, [](Spec& spec) {
+              spec.vcov.clear();
+              spec.cluster.clear();
+            });
   return finding;
 }
 

@@ -28,9 +28,13 @@ struct Method {
   bool with_fits = false;  ///< the table shows the submodels
 };
 
-Method method_of(const Spec& spec, const Family::Traits& traits, std::string test) {
+Method method_of(const Spec& spec, const ModelState& model, std::string test) {
+  const Family::Traits& traits = model.family->traits();
   const bool robust = is_robust(spec);
-  if (test.empty() && traits.has_t_tests()) test = "f";
+  if (model.effects && (test == "rao" || (test == "f" && !model.has_t_tests())))
+    refuse("A {} model with random effects has no {} test. Use --test lrt or wald.", traits.name,
+           test == "f" ? "F" : "score");
+  if (test.empty() && model.has_t_tests()) test = "f";
   if (test.empty()) test = robust ? "wald" : "lrt";
   if (test == "f" && !traits.has_t_tests()) {
     refuse(
@@ -46,7 +50,7 @@ Method method_of(const Spec& spec, const Family::Traits& traits, std::string tes
   }
   if (spec.firth && test == "rao")
     refuse("--firth has no score test. Use --test lrt, which compares penalised likelihoods.");
-  return {test, test == "wald" || (test == "f" && (robust || traits.normal_errors))};
+  return {test, test == "wald" || (test == "f" && (robust || model.has_reml()))};
 }
 
 struct Submodel {
@@ -103,6 +107,7 @@ struct Test {
   double df_residual = kUndefined;
   double residual_deviance = kUndefined;
   double log_lik = kUndefined;  ///< without the term
+  double denominator_df = kUndefined;
 };
 
 void compare_fits(const Study& study, const Submodel& without, const Submodel& with, Test& test) {
@@ -114,9 +119,11 @@ void compare_fits(const Study& study, const Submodel& without, const Submodel& w
   if (gain > -kRounding * (whole.dispersion + std::abs(with.value)))
     test.deviance = test.df > 0 ? std::max(gain, 0.0) : 0;
   test.statistic = test.deviance / whole.dispersion;
+  const double unit = study.is_mixed() ? whole.dispersion : 1;  // its deviance is -2 log-likelihood
+  test.deviance /= unit;
   test.df_residual = whole.df_residual + study.maximum().rank() - with.rank;
   test.residual_deviance = (std::isnan(whole.deviance) ? -2 * whole.log_lik : whole.deviance) +
-                           (2 * (study.maximum().sums.value - with.value));
+                           (2 * (study.maximum().sums.value - with.value) / unit);
 }
 
 /// What the larger model leaves out is tested in both, and cancels.
@@ -124,6 +131,7 @@ void compare_by_wald(const Study& study, const Hypothesis& hypothesis, Test& tes
   const WaldTest both = wald_test(study.model(), study.maximum(), hypothesis.without);
   const WaldTest rest = wald_test(study.model(), study.maximum(), hypothesis.with);
   test.df = both.df - rest.df;
+  test.denominator_df = denominator_df(study.model(), both, rest);
   test.statistic = std::max(both.statistic - rest.statistic, 0.0);
 }
 
@@ -155,7 +163,8 @@ std::vector<Test> run_tests(const Study& study, const Method& method) {
       test.statistic = kUndefined;
     } else if (method.test == "f") {
       test.statistic /= test.df;
-      test.p_value = f_upper_tail(test.statistic, test.df, study.model().test_df());
+      test.p_value = f_upper_tail(test.statistic, test.df,
+                                  method.by_wald ? test.denominator_df : study.model().test_df());
     } else {
       test.p_value = chi_square_upper_tail(test.statistic, test.df);
     }
@@ -188,6 +197,9 @@ ResultTable table_of(const Study& study, const Method& method, const std::vector
         {"df_residual", "Residual df", cells_of(rows, &Test::df_residual), Style::data});
     table.columns.push_back({"residual_deviance", left, cells_of(rows, &Test::residual_deviance)});
   }
+  if (study.is_mixed() && method.test == "f")
+    table.columns.push_back({"df_denominator", "Denominator df",
+                             cells_of(rows, &Test::denominator_df), Style::statistic});
   table.columns.push_back({"statistic", method.test == "f" ? "F" : "Chi-sq.",
                            cells_of(rows, &Test::statistic), Style::statistic});
   table.columns.push_back({"p_value", "p-value", cells_of(rows, &Test::p_value), Style::p_value});
@@ -202,6 +214,7 @@ std::string description(const Study& study, const Method& method) {
   std::string name = kNames.at(method.test);
   if (method.test == "lrt" && study.problem().penalty > 0) name.insert(0, "penalised ");
   if (method.test == "f" && method.by_wald) name.insert(0, "Wald ");
+  if (method.test == "f" && study.is_mixed()) name += " with Satterthwaite's degrees of freedom";
   if (method.as_coded) return name + ", of dropping each term's columns";
   return fmt::format("{}, of each term after {} (type {})", name, kAfter[method.type - 1],
                      method.type);
@@ -235,10 +248,11 @@ Result test_terms(const Spec& spec, const Source& data, const AnovaOptions& opti
   Spec own = spec;
   own.ml |= test == "lrt" || test == "rao" || as_coded;
   const Study study = Study(own, design, data, control).as_glm();
-  Method method = method_of(spec, study.family().traits(), test);
+  Method method = method_of(spec, study.model(), test);
   method.type = options.type;
   method.as_coded = as_coded;
-  method.with_fits = (as_coded || options.type == 1) && study.problem().penalty >= 0;
+  method.with_fits = as_coded || (options.type == 1 && study.problem().penalty >= 0 &&
+                                  !(study.is_mixed() && method.by_wald));
   const std::vector<Test> tests = run_tests(study, method);
 
   Result result = study.result();
@@ -250,7 +264,7 @@ Result test_terms(const Spec& spec, const Source& data, const AnovaOptions& opti
     std::erase_if(rows, [&](const Test& row) { return row.role != role; });
     if (!rows.empty()) result.tables.push_back(table_of(study, method, rows));
   }
-  if (study.family().traits().dispersion == Family::Dispersion::pearson) {
+  if (study.family().traits().dispersion == Family::Dispersion::pearson && !study.is_mixed()) {
     const Estimates& whole = study.estimates();
     result.values.push_back({"dispersion", whole.dispersion});
     result.values.push_back(whole_number("df_residual", whole.df_residual));

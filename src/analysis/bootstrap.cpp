@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/resampling.h"
+#include "analysis/spread_intervals.h"
 #include "base/errors.h"
 #include "base/probability.h"
 #include "model/robust.h"
@@ -110,8 +111,12 @@ double corrected(const std::vector<double>& sorted, double estimate, double acce
 void bootstrap(const Study& study, const std::vector<Parameter>& parameters,
                const ConfintOptions& options, std::vector<Interval>& intervals, Result& result) {
   std::string kind = choice_of("--resample", options.resample, {"rows", "clusters", "parametric"});
+  if (kind.empty() && study.is_mixed()) kind = "parametric";
   if (kind.empty()) kind = study.model().spec.cluster.empty() ? "rows" : "clusters";
   const bool bca = choice_of("--interval", options.interval, {"percentile", "bca"}) == "bca";
+  if (kind != "parametric")
+    require_fixed(study, "Resampling rows or clusters", "Use --resample parametric");
+  if (bca) require_fixed(study, "The correction of --interval bca", "Use --interval percentile");
   const double tail = (1 - options.level) / 2;
   check_draws(draws_of(options), static_cast<int>(std::min(std::ceil((1 / tail) - 1e-6) - 1, 1e7)));
   const auto count = static_cast<double>(parameters.size());
@@ -130,7 +135,10 @@ void bootstrap(const Study& study, const std::vector<Parameter>& parameters,
                    kind == "parametric" ? "samples from the model" : "resamples of the " + kind)});
   if (kind != "parametric") drop_dispersion_notes(result);
 
-  const Matrix draws = draw_estimates(study, *make_resampler(study, kind), parameters, options);
+  const Spreads spreads(study);
+  const Matrix draws =
+      study.is_mixed() ? spreads.draw(parameters, draws_of(options), options.seed)
+                       : draw_estimates(study, *make_resampler(study, kind), parameters, options);
   const Vector skews = bca ? accelerations(study, parameters, kind == "clusters") : Vector();
   std::vector<std::string> thinned;
   std::vector<std::string> extreme;
@@ -141,7 +149,9 @@ void bootstrap(const Study& study, const std::vector<Parameter>& parameters,
     std::vector<double> sorted(draws.col(j).begin(), draws.col(j).end());
     const auto lost =
         static_cast<Index>(std::erase_if(sorted, [](double x) { return std::isnan(x); }));
-    if (lost > 0) thinned.push_back(parameters[j].term);
+    if (lost > 0)
+      thinned.push_back(j < std::ssize(parameters) ? parameters[j].term
+                                                   : spreads.name(j - parameters.size()));
     most_lost = std::max(most_lost, lost);
     if (2 * lost > draws_of(options)) continue;
     std::ranges::sort(sorted);

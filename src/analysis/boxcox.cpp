@@ -115,6 +115,9 @@ Result boxcox(const Spec& spec, const Source& data, const BoxcoxOptions& options
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const double multiple = interval_multiple(options.level, kInfinity);
   const Study study(by_likelihood(spec), design_spec(spec), data, control);
+  require_fixed(study, "boxcox",
+                "Make the grouping an ordinary term for this, or compare the gaussian and "
+                "lognormal families");
   check(study);
   PowerProfile profile(study);
   const double most = profile.most_power();

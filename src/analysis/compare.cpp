@@ -22,9 +22,7 @@ void check_count(std::size_t models) {
       kMostModels, models);
 }
 
-bool is_restricted(const ModelState& model) {
-  return model.family->traits().normal_errors && !model.spec.ml;
-}
+bool is_restricted(const ModelState& model) { return model.has_reml() && !model.spec.ml; }
 
 void check_likelihood(const ModelState& model) {
   require_likelihood(

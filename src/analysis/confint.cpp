@@ -4,6 +4,7 @@
 
 #include "analysis/bootstrap.h"
 #include "analysis/profile.h"
+#include "analysis/spread_intervals.h"
 #include "base/errors.h"
 #include "model/robust.h"
 #include "model/summary.h"
@@ -39,9 +40,9 @@ bool is_aliased(const Study& study, const Parameter& parameter) {
 void by_wald(const Study& study, const Parameter& parameter, double level, Interval& interval) {
   const ModelState& model = study.model();
   if (!std::isfinite(interval.estimate)) return;
-  const double variance =
-      model.covariance.quadratic_form(Readout(model.shape, *model.basis).of(parameter.model));
-  const double half = interval_multiple(level, model.interval_df()) *
+  const SparseVector function = Readout(model.shape, *model.basis).of(parameter.model);
+  const double variance = model.covariance.quadratic_form(function);
+  const double half = interval_multiple(level, model.interval_df(function)) *
                       std::sqrt(model.estimates.dispersion * std::max(variance, 0.0));
   interval = {interval.estimate, interval.estimate - half, interval.estimate + half};
 }
@@ -51,7 +52,8 @@ template <class Wanted>
 void by_profile(const Study& study, const std::vector<Parameter>& parameters, double level,
                 std::vector<Interval>& intervals, Wanted wanted) {
   const double multiple = interval_multiple(level, std::numeric_limits<double>::infinity());
-  const bool normal = std::isfinite(study.model().interval_df());
+  const bool normal =
+      std::isfinite(study.model().interval_df()) && !(study.is_mixed() && study.model().spec.ml);
   study.refit_each(
       "Profiling", 2 * parameters.size(), [&](std::size_t task, const Problem& problem) {
         const Parameter& parameter = parameters[task / 2];
@@ -77,14 +79,23 @@ void profile_all(const Study& study, const std::vector<Parameter>& parameters, d
   by_profile(glm, parameters, level, intervals, in_glm);
   by_profile(study, parameters, level, intervals,
              [&](const Parameter& parameter) { return !in_glm(parameter); });
-  result.heading.push_back({"Intervals", study.model().is_linear()
-                                             ? "exact, from Student's t"
-                                             : "from the profile likelihood"});
+  const Spreads spreads(study);
+  spreads.profile(level, std::span(intervals).subspan(parameters.size()));
+  std::string source =
+      study.model().is_linear() ? "exact, from Student's t" : "from the profile likelihood";
+  if (study.is_mixed() && study.fitting().mixed->method.restricted)
+    source =
+        "from Satterthwaite's t for coefficients, and the restricted likelihood's profile for "
+        "spreads";
+  result.heading.push_back({"Intervals", source});
 
   std::vector<std::string> failed;
-  for (std::size_t j = 0; j < parameters.size(); ++j) {
-    if (std::isnan(intervals[j].lower) || std::isnan(intervals[j].upper)) {
-      if (!is_aliased(study, parameters[j])) failed.push_back(parameters[j].term);
+  for (std::size_t j = 0; j < intervals.size(); ++j) {
+    if (!std::isnan(intervals[j].lower) && !std::isnan(intervals[j].upper)) continue;
+    if (j >= parameters.size()) {
+      failed.push_back(spreads.name(j - parameters.size()));
+    } else if (!is_aliased(study, parameters[j])) {
+      failed.push_back(parameters[j].term);
     }
   }
   if (failed.empty() || std::isnan(study.estimates().dispersion)) return;
@@ -142,6 +153,10 @@ Result confint(const Spec& spec, const Source& data, const ConfintOptions& optio
     return Interval{study.maximum().estimate(readout, parameter.model)};
   });
 
+  const Spreads spreads(study);
+  for (std::size_t index = 0; index < spreads.size(); ++index)
+    intervals.push_back({spreads.value(index, study.fitting().integrated.parameters)});
+
   Result result = study.result();
   result.values.insert(result.values.end(), {{"method", method}, {"level", options.level}});
   if (method == "bootstrap") {
@@ -163,6 +178,9 @@ Result confint(const Spec& spec, const Source& data, const ConfintOptions& optio
     ResultTable table = table_of(study, parameters, intervals, role, options);
     if (!table.columns.empty()) result.tables.push_back(std::move(table));
   }
+  if (study.is_mixed() && method != "wald")
+    result.tables.push_back(
+        spreads.table(std::span(intervals).subspan(parameters.size()), options.level));
   return result;
 }
 

@@ -180,8 +180,8 @@ struct AverageRow {
   bool at_limit = false;
 };
 
-void answer(const Study& study, const Target& target, double argument, double multiple,
-            AverageRow& row, Mean& mean) {
+void answer(const Study& study, const Target& target, double argument, double level,
+            double multiple, AverageRow& row, Mean& mean) {
   const double value = target.at(row.eta, argument);
   if (!row.estimable || std::isnan(value)) return;
   const std::optional<std::size_t> own = target.predictor(argument);
@@ -196,6 +196,8 @@ void answer(const Study& study, const Target& target, double argument, double mu
       mean.gradient.push_back({position, slopes[k] * weight});
   }
   consolidate(mean.gradient);
+  if (!study.model().doubts.empty())
+    multiple = interval_multiple(level, study.model().interval_df(mean.gradient));
   mean.value = target.predict(
       value, std::sqrt(std::max(covariance_of(study.model(), {mean.gradient})(0, 0), 0.0)),
       multiple);
@@ -220,7 +222,7 @@ std::vector<Mean> marginal_means(const Study& study, const Inputs& inputs, const
       Mean& mean = means[(((group * classes) + c) * levels.size()) + (cell % levels.size())];
       mean = {within ? inputs.all()[*within].labels[group] : "",
               classes > 1 ? classes_of(study.model())[c] : "", levels[cell % levels.size()]};
-      answer(study, *question.target, question.arguments[c], multiple, row, mean);
+      answer(study, *question.target, question.arguments[c], level, multiple, row, mean);
     }
   }
   return means;

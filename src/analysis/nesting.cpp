@@ -1,8 +1,11 @@
 #include "analysis/nesting.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
+#include <tuple>
 
+#include "mixed/spreads.h"
 #include "pass/row_terms.h"
 #include "solve/refit.h"
 
@@ -60,7 +63,7 @@ bool columns_nest(const Study& special, const Study& general) {
   Random random = random_stream(1, 0);
   for (double& coefficient : generic.coefficients) coefficient = 1 + uniform(random);
   std::vector<double> target(special.fitting().learnt.frames.kept().size());
-  special.fitting().view.pass.each_block(generic, [&](Block& block) {
+  special.fitting().view.pass.plain(special.workers()).each_block(generic, [&](Block& block) {
     for (std::size_t i = 0; i < block.rows(); ++i) target[block.source_row(i)] = block.eta()[0][i];
   });
 
@@ -75,7 +78,7 @@ bool columns_nest(const Study& special, const Study& general) {
   };
   Request request{.basis = finite_point(general).basis};
   request.coefficients = Vector::Zero(request.basis->size());
-  Pass& pass = general.fitting().view.pass;
+  Pass pass = general.fitting().view.pass.plain(general.workers());
   const Sums first = pass.add_up(request, write_terms);
   request.ask = Ask::value;
   request.coefficients = Factor(first.information, {}).solve(first.score);
@@ -103,13 +106,34 @@ Nesting family_nesting(const ModelState& special, const ModelState& general) {
   return nesting;
 }
 
+/// A variance more is at the edge of its range in the special model, and a correlation more is not.
+Nesting random_nesting(const ModelState& special, const ModelState& general) {
+  const auto spreads = [](const ModelState& model) {
+    std::set<std::tuple<Role, std::set<std::string>, std::set<std::string>>> all;
+    if (!model.effects) return all;
+    for (const mixed::Spread& own : mixed::spreads_of(model.shape, *model.family, *model.effects)) {
+      std::set<std::string> factors;
+      for (const auto part : std::views::split(own.group, ':'))
+        factors.emplace(part.begin(), part.end());
+      all.insert(
+          {own.role, std::move(factors), {own.term, own.is_correlation() ? own.other : own.term}});
+    }
+    return all;
+  };
+  if (!std::ranges::includes(spreads(general), spreads(special))) return Nesting::none;
+  return general.estimates.random_effects.size() > special.estimates.random_effects.size()
+             ? Nesting::at_edge
+             : Nesting::inside;
+}
+
 }  // namespace
 
 Nesting nesting_of(const Candidate& special, const Candidate& general) {
   const ModelState& small = *special.model;
   const ModelState& large = *general.model;
-  const Nesting nesting = family_nesting(small, large);
-  if (nesting == Nesting::none || !terms_nest(small, large, Role::zero) ||
+  const auto [weaker, nesting] =
+      std::minmax({family_nesting(small, large), random_nesting(small, large)});
+  if (weaker == Nesting::none || !terms_nest(small, large, Role::zero) ||
       !terms_nest(small, large, Role::dispersion))
     return Nesting::none;
   const bool same_offsets =

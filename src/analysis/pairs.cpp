@@ -50,6 +50,7 @@ struct Pair {
   const Mean* second;
   double estimate;  ///< on the contrast's scale
   double error;
+  double df;
   double multiple = kUndefined;
   double p_value = kUndefined;
 
@@ -64,6 +65,11 @@ std::vector<Pair> pairs_among(const ModelState& model, std::span<const Mean> mea
       entry.value *= contrast.slope(mean.value.fit);
   }
   const Matrix covariance = covariance_of(model, gradients);
+  const auto df_of = [&](Index i, Index j) {
+    if (model.doubts.empty()) return model.test_df();
+    return model.test_df(to_sparse(to_dense(gradients[i], model.basis->size()) -
+                                   to_dense(gradients[j], model.basis->size())));
+  };
   std::vector<Pair> pairs;
   for (Index i = 0; i < std::ssize(means); ++i) {
     for (Index j = i + 1; j < std::ssize(means); ++j) {
@@ -71,7 +77,7 @@ std::vector<Pair> pairs_among(const ModelState& model, std::span<const Mean> mea
       const bool known = !std::isnan(means[i].value.std_error + means[j].value.std_error);
       pairs.push_back({&means[i], &means[j],
                        contrast.scale(means[i].value.fit) - contrast.scale(means[j].value.fit),
-                       known ? std::sqrt(std::max(variance, 0.0)) : kUndefined});
+                       known ? std::sqrt(std::max(variance, 0.0)) : kUndefined, df_of(i, j)});
     }
   }
   return pairs;
@@ -81,18 +87,22 @@ std::vector<Pair> pairs_among(const ModelState& model, std::span<const Mean> mea
 void adjust(const Study& study, const std::string& method, double level, double means,
             std::vector<Pair>& pairs) {
   constexpr std::size_t kInTask = 16;
-  const double df = study.model().test_df();
+
   std::vector<Pair*> tested;
   for (Pair& pair : pairs) {
     if (!std::isnan(pair.statistic())) tested.push_back(&pair);
   }
   const auto count = static_cast<double>(tested.size());
-  double multiple =
-      interval_multiple(method == "holm" && count > 1 ? 1 - ((1 - level) / count) : level, df);
-  if (method == "tukey") multiple = tukey_multiple(1 - level, means, df);
+  const auto multiple_at = [&](double df) {
+    if (method == "tukey") return tukey_multiple(1 - level, means, df);
+    return interval_multiple(method == "holm" && count > 1 ? 1 - ((1 - level) / count) : level, df);
+  };
+  const double usual_df = study.model().test_df();
+  const double usual = multiple_at(usual_df);
   study.workers().for_each((tested.size() + kInTask - 1) / kInTask, [&](std::size_t task) {
     for (std::size_t i = task * kInTask; i < std::min((task + 1) * kInTask, tested.size()); ++i) {
-      tested[i]->multiple = multiple;
+      const double df = tested[i]->df;
+      tested[i]->multiple = df == usual_df ? usual : multiple_at(df);
       tested[i]->p_value =
           tukey_upper_tail(tested[i]->statistic(), method == "tukey" ? means : 2, df);
     }
@@ -148,6 +158,9 @@ void add_pairs(const Study& study, const std::vector<Mean>& means, std::size_t l
        {"statistic", std::isinf(study.model().test_df()) ? "z" : "t",
         cells_of(pairs, &Pair::statistic), Style::statistic},
        {"p_value", "p-value", cells_of(pairs, &Pair::p_value), Style::p_value}});
+  if (!study.model().doubts.empty())
+    table.columns.insert(table.columns.end() - 2,
+                         {"df", "df", cells_of(pairs, &Pair::df), Style::statistic});
   result.values.insert(result.values.end(), {{"contrast", contrast.name}, {"adjust", method}});
   result.tables.push_back(std::move(table));
 }

@@ -161,6 +161,7 @@ Result permute(const Spec& spec, const Source& data, const PermuteOptions& optio
   Spec own = by_likelihood(spec);
   own.firth = false;  // a score test needs no finite estimate
   const Study study(own, data, control);
+  require_fixed(study, "permute", "Test the terms with anova, or use confint --method bootstrap");
   Result result = study.result();
   drop_dispersion_notes(result);
   result.values.insert(result.values.end(),

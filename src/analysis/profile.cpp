@@ -97,13 +97,8 @@ class Walker {
   /// About a standard error.
   [[nodiscard]] double unit() const { return unit_; }
 
-  struct Place {
-    double distance;
-    double root;  ///< of the scaled deviance lost
-    double rate;  ///< its derivative
-  };
   /// The place on the profile to which an anchor at this distance leads.
-  std::optional<Place> visit(double distance) {
+  std::optional<ProfilePlace> visit(double distance) {
     Anchor& anchor = plan_.anchors[0];
     anchor.at = side_ * distance;
     Refit plan = plan_;
@@ -117,7 +112,8 @@ class Walker {
       const double root = std::sqrt(std::max(2 * lost / dispersion_, 0.0));
       reached_ = anchor.at + gap;
       plan_.start = found.aliases.empty() ? std::move(found.point) : Point{};
-      return Place{side_ * reached_, root, -side_ * anchor.strength * gap / (dispersion_ * root)};
+      return ProfilePlace{side_ * reached_, root,
+                          -side_ * anchor.strength * gap / (dispersion_ * root)};
     } catch (const FitError&) {
       return std::nullopt;
     }
@@ -140,7 +136,8 @@ double profile_value(const Study& study, const Problem& problem, const SparseVec
                      Point& start) {
   const Maximum& maximum = study.maximum();
   if (held.empty()) return maximum.sums.value;
-  if (static_cast<double>(held.size()) == maximum.rank() && problem.penalty == 0)
+  if (static_cast<double>(held.size()) == maximum.rank() && problem.penalty == 0 &&
+      !study.is_mixed())
     return value_at(study, problem, held);
   Refit plan{.in_use = maximum.identified, .start = start.basis ? start : maximum.point};
   for (const Entry& entry : held) plan.anchors.push_back(anchor_of(study, held, entry));
@@ -161,22 +158,28 @@ double profile_value(const Study& study, const Problem& problem, const SparseVec
 
 double profile_limit(const Study& study, const Problem& problem, const SparseVector& function,
                      double estimate, double side, double multiple) {
-  constexpr int kMostVisits = 80;
-  constexpr double kNear = 1e-5;  // from where a last step of Newton's leaves its square
   // A sign that the data leave open can run off both ways at no cost.
   if (std::isnan(estimate) || side * estimate == kInfinity) return side * kInfinity;
   if (!(study.estimates().dispersion > 0))
     return study.estimates().dispersion == 0 ? estimate : kUndefined;
 
   Walker walker(study, problem, function, estimate, side);
+  return follow_profile([&](double distance) { return walker.visit(distance); }, walker.unit(),
+                        estimate, side, multiple);
+}
+
+double follow_profile(const std::function<std::optional<ProfilePlace>(double)>& visit, double unit,
+                      double estimate, double side, double multiple) {
+  constexpr int kMostVisits = 80;
+  constexpr double kNear = 1e-5;  // from where a last step of Newton's leaves its square
   double inside = side * estimate;
   double outside = kInfinity;
   bool outside_failed = false;
-  double stride = multiple * walker.unit();
+  double stride = multiple * unit;
   double aim = std::isfinite(inside) ? inside + (1.001 * stride) : 0;
   double last_root = kUndefined;
-  for (int visit = 0; visit < kMostVisits; ++visit) {
-    const std::optional<Walker::Place> place = walker.visit(aim);
+  for (int turn = 0; turn < kMostVisits; ++turn) {
+    const std::optional<ProfilePlace> place = visit(aim);
     double next = kUndefined;
     if (place) {
       const double step = (multiple - place->root) / place->rate;
@@ -196,7 +199,7 @@ double profile_limit(const Study& study, const Problem& problem, const SparseVec
       outside = aim;
       outside_failed = !place;
     }
-    if (outside - inside < 1e-9 * walker.unit())
+    if (outside - inside < 1e-9 * unit)
       return outside_failed || !place ? kUndefined : side * place->distance;
     if (std::isinf(outside) || std::isinf(inside)) {
       const double way = std::isinf(outside) ? 1 : -1;

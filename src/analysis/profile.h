@@ -17,4 +17,15 @@ double profile_value(const Study& study, const Problem& problem, const SparseVec
 double profile_limit(const Study& study, const Problem& problem, const SparseVector& function,
                      double estimate, double side, double multiple);
 
+struct ProfilePlace {
+  double distance;  ///< `side` times the function
+  double root;      ///< of the scaled deviance lost
+  double rate;      ///< its derivative
+};
+
+/// The same for any function. `visit` gives the place on the profile to which an anchor at a
+/// distance leads, and `unit` is about a standard error.
+double follow_profile(const std::function<std::optional<ProfilePlace>(double)>& visit, double unit,
+                      double estimate, double side, double multiple);
+
 }  // namespace linkfit

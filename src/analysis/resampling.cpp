@@ -71,6 +71,7 @@ class FromModel final : public Resampler {
  public:
   explicit FromModel(const Study& study)
       : Resampler({study, true}),
+        study_(study),
         family_(study.family()),
         dispersion_(study.estimates().dispersion) {
     const ResponseLayout& response = rowset().layout.response;
@@ -96,34 +97,34 @@ class FromModel final : public Resampler {
     if (!(dispersion_ > 0))
       refuse(
           "The model fits every row exactly, so it has no spread to draw from. Use fewer terms.");
-
-    predictors_.resize(static_cast<Index>(family_.size()), static_cast<Index>(rowset().rows));
-    const Point& point = study.maximum().point;
-    Variant(study, rowset(), study.workers()).pass().each_block(point, [&](Block& block) {
-      for (Index k = 0; k < predictors_.rows(); ++k) {
-        for (std::size_t i = 0; i < block.rows(); ++i)
-          predictors_(k, static_cast<Index>(block.source_row(i))) = block.eta()[k][i];
-      }
-    });
   }
 
   void draw(Random& random, std::vector<double>& /*room*/, Variant& variant) const override {
     const std::span y = variant.own_y();
-    const Support& support = family_.traits().support;
-    for (std::size_t row = 0; row < y.size(); ++row) {
-      const std::span eta(predictors_.col(static_cast<Index>(row)).data(), family_.size());
-      y[row] = family_.draw({eta, weights_.empty() ? 1 : weights_[row], dispersion_}, random);
-      // Rounding can put a draw on a bound that the family excludes.
-      if (support.open && !support.holds(y[row]))
-        y[row] = y[row] > 0.5 ? std::nextafter(y[row], 0) : 1e-300;
-    }
+    const std::uint64_t seed = random();
+    variant.pass()
+        .given(study_.model().effects, Groups::redrawn)
+        .each_block(study_.maximum().point, [&](const Block& block) {
+          std::vector<double> eta(family_.size());
+          for (std::size_t i = 0; i < block.rows(); ++i) {
+            const std::size_t row = block.source_row(i);
+            for (std::size_t k = 0; k < eta.size(); ++k) eta[k] = block.eta()[k][i];
+            add_new_effects(block, i, seed, dispersion_, eta);
+            Random own = random_stream(seed, row);
+            y[row] = family_.draw({eta, weights_.empty() ? 1 : weights_[row], dispersion_}, own);
+            // Rounding can put a draw on a bound that the family excludes.
+            const Support& support = family_.traits().support;
+            if (support.open && !support.holds(y[row]))
+              y[row] = y[row] > 0.5 ? std::nextafter(y[row], 0) : 1e-300;
+          }
+        });
   }
 
  private:
+  const Study& study_;
   const Family& family_;
   double dispersion_;
   std::span<const double> weights_;
-  Matrix predictors_;
 };
 
 }  // namespace

@@ -16,6 +16,10 @@ std::vector<int> numbers_read(const Layout& layout) {
     for (const ColumnGroup& group : predictor.groups)
       read.insert(read.end(), group.numbers.begin(), group.numbers.end());
   }
+  for (const RandomTerm& term : layout.random) {
+    for (const ColumnGroup& group : term.columns.groups)
+      read.insert(read.end(), group.numbers.begin(), group.numbers.end());
+  }
   std::erase_if(read, [](int index) { return index < 0; });
   std::ranges::sort(read);
   read.erase(std::unique(read.begin(), read.end()), read.end());

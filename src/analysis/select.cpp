@@ -215,6 +215,8 @@ Result select(const Spec& spec, const Source& data, const SelectOptions& options
         "AIC and BIC rest on the likelihood, and would ignore the robust errors. Leave out --vcov "
         "and --cluster, or test the terms with anova.");
   const Study study(by_likelihood(spec), data, control);
+  require_fixed(study, "The search of select",
+                "Rank a few formulas with compare, or test the terms with anova");
   require_likelihood(
       study.family(), "AIC",
       "Use a family that has one, such as negbin or binomial, or test the terms with anova");

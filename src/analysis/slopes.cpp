@@ -70,8 +70,9 @@ class Averager {
   /// average. Each row is divided by its entry in `divisors`, if there are any.
   Matrix of(const Source& data, std::span<const double> divisors, Workers& workers) const {
     const Frames frames =
-        study_.model().design.apply(data, workers, Design::Use::prediction, fitted_);
+        study_.model().design.apply(data, workers, {.groups = Groups::own}, fitted_);
     Pass pass(frames, study_.shape(), study_.family(), {}, workers);
+    pass.given(study_.model().effects);
     const Index size = study_.shape().size();
     Matrix averages(size + 1, std::ssize(question_.arguments));
     for (Index c = 0; c < averages.cols(); ++c) {
@@ -177,6 +178,7 @@ struct Slope {
   std::string change;
   double estimate = kUndefined;
   double error = kUndefined;
+  double df = kUndefined;
 };
 
 /// Under separation the mean jumps as a number passes some value, if the number's coefficient runs
@@ -216,6 +218,7 @@ void estimate(const Study& study, const Vector& difference, Slope& slope) {
   slope.estimate = difference[gradient.size()];
   const SparseVector weights = Readout(model.shape, *model.basis).of_scaled(to_sparse(gradient));
   slope.error = std::sqrt(std::max(covariance_of(model, {weights})(0, 0), 0.0));
+  slope.df = model.test_df(weights);
   // With every row at its limit, the difference rests on which of many directions was taken.
   if (study.maximum().separation && model.basis->size() == 0)
     slope.estimate = slope.error = kUndefined;
@@ -271,10 +274,10 @@ void add_slopes(const Study& study, const Inputs& inputs, const Question& questi
   const std::vector<Slope> slopes = slopes_of(study, question, alterations);
 
   const double df = study.model().test_df();
-  const double multiple = interval_multiple(level, df);
+
   const auto limit = [&](double side) {
     return cells_of(slopes, [&](const Slope& slope) {
-      return slope.estimate + (side * multiple * slope.error);
+      return slope.estimate + (side * interval_multiple(level, slope.df) * slope.error);
     });
   };
   const auto statistic = [](const Slope& slope) { return slope.estimate / slope.error; };
@@ -290,7 +293,8 @@ void add_slopes(const Study& study, const Inputs& inputs, const Question& questi
        {"upper", upper, limit(1)},
        {"statistic", std::isinf(df) ? "z" : "t", cells_of(slopes, statistic), Style::statistic},
        {"p_value", "p-value",
-        cells_of(slopes, [&](const Slope& slope) { return two_sided_p(statistic(slope), df); }),
+        cells_of(slopes,
+                 [&](const Slope& slope) { return two_sided_p(statistic(slope), slope.df); }),
         Style::p_value}}};
   if (question.arguments.size() > 1)
     table.columns.insert(table.columns.begin() + 2,

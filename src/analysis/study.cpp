@@ -23,6 +23,7 @@ Study::Study(const Spec& spec, const DesignSpec& design, const Source& data, con
 
 Study Study::as_glm() const {
   Study glm = *this;
+  if (is_mixed()) return glm;
   if (FamilyPtr given = family_given_parameters(problem(), maximum())) {
     glm.fitting_ = std::make_shared<Fitting>(*fitting_, std::move(given));
     const std::shared_ptr<ModelState> model = glm.fitting_->model(glm.maximum());
@@ -53,9 +54,11 @@ void Study::refit_each(std::string_view name, std::size_t count,
                        const std::function<void(std::size_t, const Problem&)>& work) const {
   workers_->begin(name, count);
   share(count, [&](std::size_t task, Workers& own) {
-    Pass pass(fitting_->learnt.frames, shape(), family(), fitting_->view.coding.value_of_level,
-              own);
-    work(task, problem().through(pass));
+    Pass pass = fitting_->view.pass.plain(own);
+    Problem apart = problem().through(pass);
+    const auto refitter = fitting_->refitter(own);
+    if (is_mixed()) apart.mixed = &refitter;
+    work(task, apart);
     own.advance();
   });
 }
@@ -71,6 +74,12 @@ void require_likelihood(const Family& family, std::string_view what, std::string
   if (family.traits().has_likelihood) return;
   refuse("This {} model states a mean and a variance but has no likelihood, which {} needs. {}.",
          family.traits().name, what, instead);
+}
+
+void require_fixed(const Study& study, std::string_view what, std::string_view instead) {
+  if (study.is_mixed())
+    refuse("{} takes the rows to be independent, and random effects say that they are not. {}.",
+           what, instead);
 }
 
 void drop_dispersion_notes(Result& result) {

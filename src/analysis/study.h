@@ -34,6 +34,7 @@ class Study {
   [[nodiscard]] const ModelState& model() const { return *model_; }
   [[nodiscard]] Model as_model() const { return Model(model_); }
   [[nodiscard]] const Estimates& estimates() const { return model_->estimates; }
+  [[nodiscard]] bool is_mixed() const { return fitting_->mixed != nullptr; }
 
   /// A result that so far only describes the model and repeats its notes.
   [[nodiscard]] Result result() const { return result_; }
@@ -59,6 +60,10 @@ Spec by_likelihood(Spec spec);
 
 /// Refuses a quasi family. `what` is that which needs a likelihood, and `instead` the remedy.
 void require_likelihood(const Family& family, std::string_view what, std::string_view instead);
+
+/// Refuses a model with random effects. `what` is that which cannot take them, and `instead` the
+/// remedy.
+void require_fixed(const Study& study, std::string_view what, std::string_view instead);
 
 /// Takes out the notes that doubt the family's variance, for a method that doesn't rest on it.
 void drop_dispersion_notes(Result& result);

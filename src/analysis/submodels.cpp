@@ -51,7 +51,7 @@ void note_idle_terms(const std::vector<std::string>& terms, Result& result) {
 Submodels::Submodels(const Study& study) : study_(study) {
   constexpr double kSoundPivot = 1e-5;
   const Maximum& maximum = study.maximum();
-  if (maximum.separation || maximum.edge != Edge::none) return;
+  if (maximum.separation || maximum.edge != Edge::none || study.is_mixed()) return;
   whole_ = widened(study.shape(), maximum.point, std::vector<bool>(study.shape().size(), true));
   information_ =
       Probe{whole_}.evaluate(study.problem(), {.curvature = Curvature::reported}).information;
@@ -88,10 +88,13 @@ Maximum Submodels::fit(const Problem& problem, const std::vector<bool>& in_use) 
 
 LogLikelihood::LogLikelihood(const Study& study)
     : greatest_value_(study.maximum().sums.value),
-      greatest_(log_likelihood(study.problem(), greatest_value_)) {}
+      greatest_(study.is_mixed() ? study.estimates().log_lik
+                                 : log_likelihood(study.problem(), greatest_value_)),
+      dispersion_(study.estimates().dispersion) {}
 
 double LogLikelihood::of(const Problem& problem, double value) const {
   const Family::Traits& traits = problem.family.traits();
+  if (problem.mixed != nullptr) return greatest_ + ((value - greatest_value_) / dispersion_);
   if (traits.dispersion == Family::Dispersion::fixed) return greatest_ + (value - greatest_value_);
   if (traits.quadratic && std::isfinite(greatest_))
     return greatest_ - (problem.response.count * std::log(value / greatest_value_) / 2);

@@ -53,6 +53,7 @@ class LogLikelihood {
  private:
   double greatest_value_;
   double greatest_;
+  double dispersion_;
 };
 
 }  // namespace linkfit

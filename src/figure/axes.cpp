@@ -153,7 +153,9 @@ void arrange(Figure& figure, const std::string& caption) {
   const auto count = static_cast<int>(figure.panels.size());
   figure.columns = count > 4 ? 3 : std::min(count, 2);
   const int rows = (count + figure.columns - 1) / figure.columns;
-  const double height = count > 1 ? 2.9 : figure.height;
+  double height = count > 1 ? 2.9 : figure.height;
+  for (const Chart& panel : figure.panels)  // room for each name on the axis
+    height = std::max(height, 1.1 + (0.17 * static_cast<double>(panel.y.tick_labels.size())));
   const double width = count > 1 ? 3.3 : 5.8;
   bool any_upright = false;
   for (Chart& panel : figure.panels) {

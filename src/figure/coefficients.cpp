@@ -43,7 +43,9 @@ std::string draw_coefficients(const Study& study, const PlotOptions& options, Fi
   Layer missing{Mark::labels, kInk, 1, 8};
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const double estimate = chosen[i].estimate;
-    const double half = multiple * chosen[i].std_error;
+    const double half =
+        (std::isnan(chosen[i].df) ? multiple : interval_multiple(options.level, chosen[i].df)) *
+        chosen[i].std_error;
     const auto y = static_cast<double>(i);
     if (std::isfinite(half)) append(bars, {{estimate - half, y}, {estimate + half, y}});
     Layer& layer = std::isfinite(estimate) ? points : missing;

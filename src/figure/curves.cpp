@@ -107,7 +107,8 @@ class Curves {
         static_cast<std::size_t>(std::ranges::count(inputs_.all(), true, &Input::in_terms)) -
         (group ? 2 : 1);
     return fmt::format(
-        "The model's mean, with its {:g}% interval.{}{}", 100 * level_,
+        "The model's mean{}, with its {:g}% interval.{}{}",
+        study_.is_mixed() ? " in a typical group" : "", 100 * level_,
         others > 0 ? " Other numbers are at their means, and other factors are averaged over." : "",
         has_gaps_ ? " A mean that is missing, or stuck at a limit with no interval, rests on a "
                     "level with no rows or no finite estimate."

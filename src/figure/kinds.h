@@ -39,6 +39,9 @@ std::string draw_diagnostics(const Study& study, const PlotOptions& options, Fig
 // coefficients.cpp
 std::string draw_coefficients(const Study& study, const PlotOptions& options, Figure& figure);
 
+// groups.cpp
+std::string draw_groups(const Study& study, const PlotOptions& options, Figure& figure);
+
 // likelihood.cpp
 std::string draw_profile(const Study& study, const PlotOptions& options, Figure& figure);
 std::string draw_surface(const Study& study, const PlotOptions& options, Figure& figure);

@@ -61,7 +61,8 @@ const PlotKind& kind_of(const PlotOptions& options) {
                                             {"effects", draw_effects, "--x --group"},
                                             {"rootogram", draw_rootogram, ""},
                                             {"profile", draw_profile, "--term --grid", true},
-                                            {"surface", draw_surface, "--term --grid", true}};
+                                            {"surface", draw_surface, "--term --grid", true},
+                                            {"groups", draw_groups, ""}};
   const std::string name = choice_of("--kind", options.kind, cells_of(kKinds, &PlotKind::name));
   const PlotKind& kind =
       name.empty() ? kKinds[0] : *std::ranges::find(kKinds, name, &PlotKind::name);

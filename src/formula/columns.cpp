@@ -74,7 +74,8 @@ void add_scores(Plan& plan) {
   plan.first_scores.assign(plan.layout.levels.size(), -1);
   for (int index = 0; index < std::ssize(plan.variables); ++index) {
     const Variable& variable = plan.variables[index];
-    if (!variable.is_factor() || variable.role != Role::predictor) continue;
+    if (!variable.is_factor() || (variable.role != Role::predictor && variable.role != Role::slope))
+      continue;
     plan.first_scores[variable.slot] = static_cast<int>(plan.layout.scores.size());
     if (sums_to_zero(plan, index)) {
       add_sum_scores(variable.slot, plan.layout);
@@ -90,8 +91,8 @@ void add_scores(Plan& plan) {
 /// term. Without an intercept, the first factor of all keeps it.
 class Coder {
  public:
-  Coder(const Plan& plan, std::size_t formula, const std::vector<Term>& terms)
-      : plan_(plan), terms_(terms), spans_constant_(plan.layout.predictors[formula].intercept) {
+  Coder(const Plan& plan, bool intercept, const std::vector<Term>& terms)
+      : plan_(plan), terms_(terms), spans_constant_(intercept) {
     if (!plan.layout.levels.empty()) earlier_with_.resize(plan.variables.size());
   }
 
@@ -120,12 +121,21 @@ class Coder {
     const Labels& levels = plan_.layout.levels[variable.slot];
     const int dropped = std::exchange(spans_constant_, true) && has_margin(term, index) ? 1 : 0;
     const int size = std::max(static_cast<int>(levels.size()), 2) - dropped;
-    if (dropped == 1 && sums_to_zero(plan_, index)) return {&variable, nullptr, 0, size, true};
+    if (dropped == 1 && sums_to_zero(plan_, index)) {
+      // Uncorrelated random slopes would be another model in another coding.
+      return is_random() ? Axis{&variable, &levels, dropped, size}
+                         : Axis{&variable, nullptr, 0, size, true};
+    }
     if (const Contrast* contrast = contrast_of(plan_, variable);
         dropped == 1 && contrast != nullptr)
       return {&variable,          nullptr, 0, static_cast<int>(contrast->suffixes.size()), true,
               &contrast->suffixes};
     return {&variable, &levels, dropped, size};
+  }
+
+  [[nodiscard]] bool is_random() const {
+    return std::ranges::any_of(plan_.random_terms,
+                               [&](const auto& own) { return &own == &terms_; });
   }
 
   [[nodiscard]] bool has_margin(const Term& term, int factor) const {
@@ -233,9 +243,28 @@ ColumnGroup make_group(const Plan& plan, std::span<const Axis> axes, int combina
   return group;
 }
 
+void check_random_size(const Plan& plan) {
+  std::vector<double> widths(plan.layout.groupings.size());
+  for (std::size_t index = 0; index < plan.random_terms.size(); ++index) {
+    const RandomTerm& term = plan.layout.random[index];
+    double& width = widths[term.grouping];
+    if (term.columns.intercept) ++width;
+    Coder(plan, term.columns.intercept, plan.random_terms[index])
+        .for_each_term([&](std::span<const Axis> axes) {
+          width += size_of(axes).groups * size_of(axes).columns;
+        });
+    if (width <= kMostRandomColumns) continue;
+    refuse(
+        "Each {0} would have {1:.0f} random effects, and the limit is {2}. For a factor f of many "
+        "levels, write (1 | {0}) + (1 | {0}:f).",
+        plan.layout.groupings[term.grouping].name, width, kMostRandomColumns);
+  }
+}
+
 }  // namespace
 
 void check_size(const Plan& plan) {
+  check_random_size(plan);
   constexpr std::string_view kRemedy = "Use fewer terms, or merge levels of the factors.";
   double columns = 0;
   double cells = 0;
@@ -243,21 +272,22 @@ void check_size(const Plan& plan) {
   double largest = 1;
   for (std::size_t formula = 0; formula < plan.terms.size(); ++formula) {
     if (plan.layout.predictors[formula].intercept) ++columns;
-    Coder(plan, formula, plan.terms[formula]).for_each_term([&](std::span<const Axis> axes) {
-      const Size size = size_of(axes);
-      if (size.cells > kMostColumns) {
-        refuse("The term '{}' has over {} combinations of levels. {}", term_name(axes),
-               kMostColumns, kRemedy);
-      }
-      columns += size.groups * size.columns;
-      cells += size.groups * size.cells;
-      name_bytes += size.groups * size.columns * size.name_bytes;
-      largest = std::max(largest, size.columns);
-      if (columns > kMostColumns) {
-        refuse("With the term '{}', the model has over {} columns. {}", term_name(axes),
-               kMostColumns, kRemedy);
-      }
-    });
+    Coder(plan, plan.layout.predictors[formula].intercept, plan.terms[formula])
+        .for_each_term([&](std::span<const Axis> axes) {
+          const Size size = size_of(axes);
+          if (size.cells > kMostColumns) {
+            refuse("The term '{}' has over {} combinations of levels. {}", term_name(axes),
+                   kMostColumns, kRemedy);
+          }
+          columns += size.groups * size.columns;
+          cells += size.groups * size.cells;
+          name_bytes += size.groups * size.columns * size.name_bytes;
+          largest = std::max(largest, size.columns);
+          if (columns > kMostColumns) {
+            refuse("With the term '{}', the model has over {} columns. {}", term_name(axes),
+                   kMostColumns, kRemedy);
+          }
+        });
   }
   const double others = columns - largest;
   if (others > kMostDenseColumns) {
@@ -281,8 +311,8 @@ void check_size(const Plan& plan) {
   }
 }
 
-PredictorLayout columns_of(const Plan& plan, std::size_t formula, const std::vector<Term>& terms) {
-  const PredictorLayout& planned = plan.layout.predictors[formula];
+PredictorLayout columns_of(const Plan& plan, const PredictorLayout& planned,
+                           const std::vector<Term>& terms) {
   PredictorLayout predictor{{}, {}, planned.offsets, planned.intercept};
   predictor.column_names.reserve(terms.size() + 1);
   predictor.groups.reserve(terms.size() + 1);
@@ -292,7 +322,7 @@ PredictorLayout columns_of(const Plan& plan, std::size_t formula, const std::vec
     predictor.groups.push_back(make_group(plan, {}, 0, 0));
     predictor.constant_columns = 1;
   }
-  Coder(plan, formula, terms).for_each_term([&](std::span<const Axis> axes) {
+  Coder(plan, planned.intercept, terms).for_each_term([&](std::span<const Axis> axes) {
     const Size size = size_of(axes);
     const int first = static_cast<int>(predictor.column_names.size());
     add_names(axes, static_cast<int>(size.groups * size.columns), predictor.column_names);
@@ -310,7 +340,12 @@ PredictorLayout columns_of(const Plan& plan, std::size_t formula, const std::vec
 void lay_out_columns(Plan& plan) {
   add_scores(plan);
   for (std::size_t formula = 0; formula < plan.terms.size(); ++formula) {
-    plan.layout.predictors[formula] = columns_of(plan, formula, plan.terms[formula]);
+    plan.layout.predictors[formula] =
+        columns_of(plan, plan.layout.predictors[formula], plan.terms[formula]);
+  }
+  for (std::size_t index = 0; index < plan.random_terms.size(); ++index) {
+    PredictorLayout& columns = plan.layout.random[index].columns;
+    columns = columns_of(plan, columns, plan.random_terms[index]);
   }
 }
 

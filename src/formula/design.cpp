@@ -113,7 +113,8 @@ void learn_levels(Plan& plan, const Census& census, const Reader& reader) {
       refuse("'{}' has over {} levels, as an identifier would. Remove it from the formula.",
              variable.name, kMostColumns);
     }
-    if (found.size() > kIdentifierLevels && 2 * found.size() > census.rows.kept) {
+    const bool is_group = variable.role == Role::group;
+    if (!is_group && found.size() > kIdentifierLevels && 2 * found.size() > census.rows.kept) {
       refuse(
           "'{}' has {} levels in {} rows, as an identifier would. Remove it from the formula, "
           "or merge its levels.",
@@ -123,7 +124,7 @@ void learn_levels(Plan& plan, const Census& census, const Reader& reader) {
     const std::vector<double> keys = found.keys();
     Labels& levels = plan.layout.levels[variable.slot];
     levels = arrange_levels(variable.name, variable.expression, keys, reader, is_response);
-    if (levels.size() < 2 && !is_response) {
+    if (levels.size() < 2 && !is_response && !is_group) {
       refuse(
           "'{}' has only the level '{}' in the rows that are fitted, so there is nothing to "
           "contrast it with. Remove it from the formula.",
@@ -162,12 +163,14 @@ Frames streamed_frames(Reading reading, const Source& source, Workers& workers) 
   });
 }
 
-bool is_read(const Variable& variable, Design::Use use) {
+bool is_read(const Variable& variable, Use use) {
+  if (variable.role == Role::slope) return use.groups != Groups::none;
+  if (variable.role == Role::group) return use.groups <= Groups::redrawn;
   const bool gives_trials = variable.role == Role::count || variable.role == Role::weights;
-  return variable.predicts() || (use == Design::Use::simulation && gives_trials);
+  return variable.predicts() || (use.trials && gives_trials);
 }
 
-std::vector<bool> inputs_read(const Plan& plan, Design::Use use) {
+std::vector<bool> inputs_read(const Plan& plan, Use use) {
   std::vector<bool> needed(plan.inputs.size());
   for (const Variable& variable : plan.variables) {
     if (!is_read(variable, use)) continue;
@@ -252,7 +255,7 @@ PredictorLayout Design::columns_with(const std::vector<bool>& terms) const {
   for (std::size_t index = 0; index < terms.size(); ++index) {
     if (terms[index]) chosen.push_back(state_->terms[0][index]);
   }
-  return columns_of(*state_, 0, chosen);
+  return columns_of(*state_, layout().predictors[0], chosen);
 }
 
 std::vector<Field> Design::inputs(Use use) const {
@@ -278,6 +281,12 @@ Frames Design::apply(const Source& source, Workers& workers, Use use, const RowM
           "The model's term {} was computed in R, and the data has no column '{}' with its values. "
           "Add that column, or predict in R.",
           external.name, input.name);
+    }
+    if (!index.has(input.name) && !inputs_read(*state_, {use.trials})[i]) {
+      refuse(
+          "The data has no column '{}', which the random effects need. Add it, or use --groups "
+          "none for the population.",
+          input.name);
     }
     reading.positions[i] = index.at(input.name);
     const Field& field = source.fields()[reading.positions[i]];

@@ -67,6 +67,20 @@ struct RowCounts {
   bool unchecked = false;
 };
 
+/// Which random effects new rows get.
+enum class Groups : std::uint8_t {
+  own,
+  redrawn,  ///< the rows keep their groups, as if those had never been seen
+  fresh,    ///< each row is in a group that was never seen, and needs no label
+  none,
+};
+
+/// What new data must have besides the fixed terms and the offsets.
+struct Use {
+  bool trials = false;  ///< the weights and the counts of `cbind`
+  Groups groups = Groups::none;
+};
+
 struct LearntDesign;
 
 /// Formulas frozen on the data they were learnt from (levels, contrasts, knots, centres), so that
@@ -86,13 +100,10 @@ class Design {
   /// The columns that the main formula would have with only some of its terms, on the same frames.
   [[nodiscard]] PredictorLayout columns_with(const std::vector<bool>& terms) const;
 
-  /// What new data must have: the right-hand sides and the offsets; for simulation, also the
-  /// weights and the counts of `cbind`, which give the trials.
-  enum class Use : std::uint8_t { prediction, simulation };
-  [[nodiscard]] std::vector<Field> inputs(Use use = Use::prediction) const;
+  [[nodiscard]] std::vector<Field> inputs(Use use = {}) const;
   /// Frames of new data, with the same indices as those of the fit. Nothing else is read, and rows
   /// with a missing value are left out.
-  [[nodiscard]] Frames apply(const Source& source, Workers& workers, Use use = Use::prediction,
+  [[nodiscard]] Frames apply(const Source& source, Workers& workers, Use use = {},
                              const RowMask& only = nullptr) const;
 
   [[nodiscard]] nlohmann::json to_json() const;

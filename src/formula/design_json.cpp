@@ -100,9 +100,10 @@ std::vector<Field> fields_of(const json& saved) {
 void load_levels(Plan& plan, const Variable& variable, const json& saved) {
   const bool is_response = variable.role == Role::response;
   Labels& levels = plan.layout.levels[variable.slot];
+  const bool is_group = variable.role == Role::group;
   levels = is_response ? texts_at(saved, "response_levels")
-                       : texts_at(member(saved, "levels"), variable.name);
-  if ((levels.size() < 2 && !is_response) ||
+                       : texts_at(member(saved, is_group ? "groups" : "levels"), variable.name);
+  if ((levels.size() < 2 && !is_response && !is_group) ||
       !plan.level_indices[variable.slot].assign(levels, variable.expression, is_response,
                                                 plan.words)) {
     damaged(variable.name);
@@ -165,7 +166,8 @@ json Design::to_json() const {
     });
     if (!variable.is_factor()) continue;
     const bool is_response = variable.role == Role::response;
-    (is_response ? saved["response_levels"] : saved["levels"][variable.name]) =
+    (is_response ? saved["response_levels"]
+                 : saved[variable.role == Role::group ? "groups" : "levels"][variable.name]) =
         plan.layout.levels[variable.slot];
   }
   return saved;

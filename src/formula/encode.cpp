@@ -1,9 +1,10 @@
 // Gives frames their factors, once the levels are known.
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <functional>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include "base/buffer.h"
@@ -39,8 +40,8 @@ class Encoder {
       }
       factor.level_of_code.reserve(dictionary->keys.size());
       for (const double key : dictionary->keys) {
-        factor.level_of_code.push_back(index_.find(key, words_));
-        all_known = all_known && factor.level_of_code.back() >= 0;
+        factor.level_of_code.push_back(level_of(key));
+        all_known = all_known && factor.level_of_code.back() != -1;
       }
     }
     return all_known;
@@ -52,6 +53,7 @@ class Encoder {
 
   /// Computes codes that are the levels themselves, in the narrowest type that holds them.
   void compute() {
+    if (variable_.role == Role::group) return compute<std::int32_t>();
     if (labels_.size() <= std::numeric_limits<std::int8_t>::max()) return compute<std::int8_t>();
     if (labels_.size() <= std::numeric_limits<std::int16_t>::max()) return compute<std::int16_t>();
     compute<std::int32_t>();
@@ -66,10 +68,18 @@ class Encoder {
     for (Frame& frame : frames_) {
       FactorColumn& factor = frame.factors[variable_.slot];
       factor.codes = {storage_of<Code>(), codes.get() + (frame.first_row - stretch_.first_row)};
-      factor.level_of_code.resize(labels_.size());
-      std::iota(factor.level_of_code.begin(), factor.level_of_code.end(), 0);
+
       frame.owners.push_back(codes);
     }
+  }
+
+  /// -1 if the value has no level and must have one. A new group is known by its label's hash.
+  [[nodiscard]] int level_of(double key) const {
+    const int level = index_.find(key, words_);
+    if (level >= 0 || variable_.role != Role::group || std::isnan(key)) return level;
+    const std::string label = label_of(key, variable_.expression.kind, words_);
+    return -2 - static_cast<int>(std::hash<std::string>()(label) %
+                                 (std::numeric_limits<int>::max() - 1));
   }
 
   /// Shows each row of the stretch with its level, which is 0 if the row is left out.
@@ -84,8 +94,8 @@ class Encoder {
         const std::uint8_t* keep = frame.keep.empty() ? nullptr : &frame.keep[block.rows.first];
         const std::size_t first = frame.first_row - stretch_.first_row + block.rows.first;
         for (std::size_t i = 0; i < block.rows.count; ++i) {
-          const int level = keep == nullptr || keep[i] != 0 ? index_.find(keys[i], words_) : 0;
-          if (level < 0) refuse_level(keys[i], block.row_number(i));
+          const int level = keep == nullptr || keep[i] != 0 ? level_of(keys[i]) : 0;
+          if (level == -1) refuse_level(keys[i], block.row_number(i));
           visit(first + i, level);
         }
       });

@@ -38,7 +38,7 @@ struct PredictorLayout {
 };
 
 /// A factor in one batch: the level of a row is `level_of_code[code]`. In a row that is kept, the
-/// code is in range and has a level.
+/// code is in range and has a level. Without that list, the codes are the levels.
 struct FactorColumn {
   Column codes;
   std::vector<std::int32_t> level_of_code;
@@ -81,12 +81,29 @@ struct Scores {
   std::vector<double> of_level;
 };
 
+/// What parts the rows into groups: a factor, or the combinations of several. In new data, a level
+/// that was not fitted is a negative number, the same in each of its rows.
+struct Grouping {
+  std::string name;
+  std::vector<int> factors;  ///< indices into `Frame::factors`
+};
+
+/// `(columns | grouping)`: coefficients that each group draws from a normal distribution.
+struct RandomTerm {
+  int formula;
+  int grouping;
+  bool correlated;
+  PredictorLayout columns{};
+};
+
 struct Layout {
   std::vector<PredictorLayout> predictors;  ///< one for each formula, the main one first
   ResponseLayout response;
   std::vector<Labels> levels;  ///< of each of `Frame::factors`
   int numbers = 0;             ///< the size of `Frame::numbers`
   std::vector<Scores> scores{};
+  std::vector<Grouping> groupings{};
+  std::vector<RandomTerm> random{};
 };
 
 }  // namespace linkfit

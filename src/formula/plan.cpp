@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <utility>
 
 #include "base/errors.h"
+#include "formula/bounds.h"
 #include "formula/transforms.h"
 
 namespace linkfit::formula {
@@ -26,6 +28,18 @@ const External* external_named(const DesignSpec& spec, const Syntax& syntax) {
 
 std::array<const std::string*, 5> option_columns(const DesignSpec& spec) {
   return {&spec.weights, &spec.freq, &spec.offset, &spec.exposure, &spec.cluster};
+}
+
+/// One side of a random term's bar.
+Terms expand_side(const Syntax& side) {
+  const auto refuse_side = [&]() -> std::span<const Syntax> {
+    side.place.refuse(
+        "A random effect cannot hold a '.', an offset or another random effect. Name its columns, "
+        "as in (1 + x | group).");
+  };
+  Terms terms = expand(side, nullptr, refuse_side);
+  if (!terms.bars.empty() || !terms.offsets.empty()) refuse_side();
+  return terms;
 }
 
 /// The formulas of a spec, parsed and expanded.
@@ -50,10 +64,18 @@ class Formulas {
   [[nodiscard]] const Syntax& response() const { return *parsed_[0].left; }
   [[nodiscard]] const std::vector<Syntax>& dot() const { return dot_; }
   Terms terms(std::size_t formula) {
-    return expand(parsed_[formula], [this] { return expand_dot(); });
+    const auto& [left, right] = parsed_[formula];
+    return expand(right, left ? &*left : nullptr, [this] { return expand_dot(); });
   }
 
  private:
+  static void take_groups(const Syntax& syntax, Words& taken) {
+    if (syntax.joint == Operator::bar || syntax.joint == Operator::double_bar)
+      return for_each_name(syntax, [&](const Syntax& name) { taken.add(name.text); });
+    if (syntax.form == Form::call) return;
+    for (const Syntax& part : syntax.parts) take_groups(part, taken);
+  }
+
   std::span<const Syntax> expand_dot() {
     if (!dot_.empty()) return dot_;
     if (saved_dot_ != nullptr) {
@@ -64,6 +86,7 @@ class Formulas {
     taken.add("");
     for (const std::string* name : option_columns(spec_)) taken.add(*name);
     for_each_name(response(), [&](const Syntax& name) { taken.add(name.text); });
+    for (const Formula& formula : parsed_) take_groups(formula.right, taken);
     for (const Field& field : fields_.fields()) {
       if (taken.find(field.name) < 0) dot_.push_back({.text = field.name});
     }
@@ -87,14 +110,18 @@ class Planner {
         compiler_(fields, plan.inputs, plan.words) {}
 
   std::vector<int> run() {
+    std::vector<std::pair<int, const Syntax*>> bars;
     for (std::size_t formula = 0; formula < formulas_.size(); ++formula) {
       Terms terms = formulas_.terms(formula);
       if (formula == 0) {
         plan_.variables.reserve(terms.variables.size() + 2);
         add_response(formulas_.response());
       }
+      for (const Syntax* bar : terms.bars) bars.emplace_back(formula, bar);
+      shares_ = formulas_.size() > 1 || !bars.empty();
       add_predictor(std::move(terms));
     }
+    for (const auto& [formula, bar] : bars) add_random(formula, *bar);
     add_options();
     if (!saved_) {
       for (const Syntax& column : formulas_.dot()) plan_.dot.push_back(column.text);
@@ -169,16 +196,68 @@ class Planner {
                transformed(call, make_event_coding(), compiler_.numbers(event)));
   }
 
-  void add_predictor(Terms terms) {
+  /// Makes the terms refer to the plan's variables. Returns those, or -1, for the terms' own.
+  std::vector<int> bind(Terms& terms, Role role) {
     std::vector<int> variable_of(terms.variables.size(), -1);
     for (Term& term : terms.terms) {
       for (int& index : term) {
         int& variable = variable_of[index];
         if (variable < 0)
-          variable = predictor_variable(terms.names[index], *terms.variables[index]);
+          variable = predictor_variable(terms.names[index], *terms.variables[index], role);
         index = variable;
       }
     }
+    return variable_of;
+  }
+
+  /// `(x | a/b)` is `(x | b:a) + (x | a)`.
+  void add_random(int formula, const Syntax& bar) {
+    Terms left = expand_side(bar.parts[0]);
+    const Terms right = expand_side(bar.parts[1]);
+    if ((left.terms.empty() && !left.intercept) || right.terms.empty()) {
+      bar.place.refuse(
+          "A random effect needs an intercept or a term before the '|', and a column of groups "
+          "after it. Write it as in (1 | group).");
+    }
+    bind(left, Role::slope);
+    for (Term term : std::views::reverse(right.terms)) {
+      if (right.terms.size() > 1) std::ranges::reverse(term);
+      Grouping grouping;
+      for (const int index : term) {
+        grouping.name += (grouping.name.empty() ? "" : ":") + name_of(*right.variables[index]);
+        grouping.factors.push_back(group_factor(*right.variables[index]));
+      }
+      std::vector<Grouping>& all = plan_.layout.groupings;
+      const auto known = std::ranges::find_if(all, [&](const Grouping& other) {
+        return std::ranges::is_permutation(other.factors, grouping.factors);
+      });
+      plan_.layout.random.push_back(
+          {formula,
+           static_cast<int>(known - all.begin()),
+           bar.parts[1].joint == Operator::bar,
+           {.column_names = {}, .groups = {}, .offsets = {}, .intercept = left.intercept}});
+      plan_.random_terms.push_back(left.terms);
+      if (known == all.end()) all.push_back(std::move(grouping));
+      if (plan_.random_terms.size() > kMostRandomTerms)
+        bar.place.refuse(fmt::format("The limit is {} random terms. Use fewer.", kMostRandomTerms));
+    }
+  }
+
+  /// Any column can label groups, numbers too.
+  int group_factor(const Syntax& syntax) {
+    const std::string name = name_of(syntax);
+    for (const Variable& known : plan_.variables) {
+      if (known.role == Role::group && known.name == name) return known.slot;
+    }
+    Expression labels = compiler_.column(syntax, true);
+    if (labels.op == Op::constant)
+      syntax.place.refuse("This is the same in every row. Name a column of groups.");
+    labels.declared_factor |= labels.kind == Kind::number;
+    return add(name, Role::group, std::move(labels));
+  }
+
+  void add_predictor(Terms terms) {
+    const std::vector<int> variable_of = bind(terms, Role::predictor);
     PredictorLayout& predictor = plan_.layout.predictors.emplace_back();
     predictor.intercept = terms.intercept;
     for (const int index : terms.offsets) {
@@ -197,22 +276,22 @@ class Planner {
   }
 
   /// Formulas share the variables that they have in common.
-  int predictor_variable(const std::string& name, const Syntax& syntax) {
+  int predictor_variable(const std::string& name, const Syntax& syntax, Role role) {
     const int fresh = static_cast<int>(plan_.variables.size());
-    if (formulas_.size() > 1) {
+    if (shares_) {
       const int id = shared_names_.add(name);
       if (id < std::ssize(shared_variables_)) return shared_variables_[id];
       shared_variables_.push_back(fresh);
     }
     const External* external = external_named(plan_.spec, syntax);
     if (external == nullptr || external->suffixes.empty()) {
-      add(external != nullptr ? external->name : name, Role::predictor, variable(syntax, true));
+      add(external != nullptr ? external->name : name, role, variable(syntax, true));
       return fresh;
     }
     Expression columns{.op = Op::columns};
     for (const std::string& suffix : external->suffixes)
       columns.arguments.push_back(compiler_.numbers({.text = external->name + suffix}));
-    add(external->name, Role::predictor, std::move(columns));
+    add(external->name, role, std::move(columns));
     plan_.variables.back().suffixes = external->suffixes;
     return fresh;
   }
@@ -262,6 +341,7 @@ class Planner {
   bool saved_;
   Formulas formulas_;
   Compiler compiler_;
+  bool shares_ = false;
   Words shared_names_;
   std::vector<int> shared_variables_;
 };
@@ -319,6 +399,12 @@ std::vector<std::string> columns_used(const DesignSpec& spec,
     // Variables that are only removed count too: `learn` checks that they are there.
     const Terms terms = formulas.terms(formula);
     for (const Syntax* variable : terms.variables) for_each_name(*variable, use);
+    for (const Syntax* bar : terms.bars) {
+      for (const Syntax& side : bar->parts) {
+        const Terms own = expand_side(side);
+        for (const Syntax* variable : own.variables) for_each_name(*variable, use);
+      }
+    }
   }
   for (const std::string* name : option_columns(spec)) {
     if (!name->empty()) used[index.at(*name)] = true;

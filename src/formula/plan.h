@@ -17,11 +17,13 @@
 
 namespace linkfit::formula {
 
-/// Prediction needs the first three.
+/// Prediction needs the first three, and the next two for random effects.
 enum class Role : std::uint8_t {
   predictor,
   offset,
   exposure,  ///< its expression is the log
+  slope,     ///< a predictor that only random terms have
+  group,
   response,
   count,  ///< either half of `cbind`
   event,
@@ -53,8 +55,9 @@ struct Plan {
   std::optional<Expression> where;
   /// For each formula: terms of indices into `variables`, in the order that names show them.
   std::vector<std::vector<Term>> terms;
-  std::vector<LevelIndex> level_indices;  ///< for each of `Frame::factors`
-  std::vector<int> first_scores;          ///< where those of each begin in `Layout::scores`
+  std::vector<std::vector<Term>> random_terms;  ///< the same for each of `Layout::random`
+  std::vector<LevelIndex> level_indices;        ///< for each of `Frame::factors`
+  std::vector<int> first_scores;                ///< where those of each begin in `Layout::scores`
   Layout layout;
 };
 
@@ -78,8 +81,9 @@ void check_size(const Plan& plan);
 /// Fills in the columns of `plan.layout.predictors` from the terms and the levels.
 void lay_out_columns(Plan& plan);
 
-/// The columns that a formula has with these terms.
-PredictorLayout columns_of(const Plan& plan, std::size_t formula, const std::vector<Term>& terms);
+/// The columns of these terms, with the intercept and the offsets of `planned`.
+PredictorLayout columns_of(const Plan& plan, const PredictorLayout& planned,
+                           const std::vector<Term>& terms);
 
 }  // namespace linkfit::formula
 

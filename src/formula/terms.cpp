@@ -78,6 +78,7 @@ class Expander {
   void append(const Syntax& syntax, Context context, Sum& sum) {
     switch (syntax.form) {
       case Form::group:
+        if (has_bar(syntax.parts[0])) return add_bar(syntax.parts[0], context);
         return append(syntax.parts[0], context, sum);
       case Form::number:
       case Form::keyword:
@@ -103,14 +104,28 @@ class Expander {
     sum.push_back({{variable(syntax)}});
   }
 
+  static bool has_bar(const Syntax& syntax) {
+    return syntax.form == Form::chain && (syntax.parts[1].joint == Operator::bar ||
+                                          syntax.parts[1].joint == Operator::double_bar);
+  }
+
+  void add_bar(const Syntax& bar, Context context) {
+    if (context.removed || context.crossed || bar.parts.size() > 2) {
+      bar.place.refuse(
+          "A random effect has one '|', and can only be added to the terms. Write it as in "
+          "+ (1 + x | group), or I(a | b) for a logical 'or'.");
+    }
+    terms_.bars.push_back(&bar);
+  }
+
   /// Comparisons and the like make a variable, as in `y ~ (x > 0)`.
   static bool is_term_operator(const Syntax& chain) {
     using enum Operator;
     const Operator op = chain.parts[1].joint;
-    if (op == bar || op == double_bar) {
+    if (has_bar(chain)) {
       chain.place.refuse(
-          "Random effects and absorbed factors ('|') are not supported. Add the group as an "
-          "ordinary term, or write I(a | b) for a logical 'or'.");
+          "A random effect goes in brackets, as in y ~ x + (1 | group). For a fixed effect add the "
+          "group as an ordinary term, and for a logical 'or' write I(a | b).");
     }
     if (op == in || op == modulo || op == quotient) {
       return std::all_of(chain.parts.begin() + 1, chain.parts.end(),
@@ -258,16 +273,16 @@ class Expander {
 
 }  // namespace
 
-Terms expand(const Formula& formula, const Dot& dot) {
+Terms expand(const Syntax& right, const Syntax* response, const Dot& dot) {
   Terms terms;
-  terms.variables.reserve(formula.right.parts.size() + 2);
+  terms.variables.reserve(right.parts.size() + 2);
   Expander expander(terms, dot);
-  const int response = formula.left ? expander.variable(*formula.left) : -1;
-  Sum sum = expander.expand(formula.right, {});
-  tidy(sum, formula.right.place);
+  const int left = response != nullptr ? expander.variable(*response) : -1;
+  Sum sum = expander.expand(right, {});
+  tidy(sum, right.place);
   terms.terms.reserve(sum.size());
   for (Entry& entry : sum) {
-    const bool is_response = entry.term.size() == 1 && entry.term[0] == response;
+    const bool is_response = entry.term.size() == 1 && entry.term[0] == left;
     if (!is_response) terms.terms.push_back(std::move(entry.term));
   }
   const auto lower_order = [](const Term& a, const Term& b) { return a.size() < b.size(); };

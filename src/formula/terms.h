@@ -20,11 +20,13 @@ struct Terms {
   std::vector<Term> terms;               ///< main effects, then pairs, and so on
   std::vector<int> offsets;              ///< the variables that are calls of `offset`
   bool intercept = true;
+  std::vector<const Syntax*> bars;  ///< the random terms, each a chain of two parts
 };
 
 /// The columns that `.` stands for. It is called only if the formula has a dot.
 using Dot = std::function<std::span<const Syntax>()>;
 
-Terms expand(const Formula& formula, const Dot& dot);
+/// `response` is left out of the terms, if there is one.
+Terms expand(const Syntax& right, const Syntax* response, const Dot& dot);
 
 }  // namespace linkfit::formula

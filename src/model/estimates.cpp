@@ -135,7 +135,7 @@ Estimates measures_of(const Problem& problem, const Maximum& maximum, const FitC
     estimates.bic = (std::log(estimates.nobs) * parameters) - (2 * estimates.log_lik);
   }
   if (traits.quadratic) add_linear_model(estimates);
-  if (!std::isnan(context.power)) estimates.extras.push_back({"power", context.power});
+
   return estimates;
 }
 
@@ -146,16 +146,19 @@ double df_of_errors(const Estimates& estimates) {
              : std::min(std::get<double>(clusters->value) - 1, estimates.df_residual);
 }
 
-void add_coefficients(const Problem& problem, Maximum& maximum, Estimates& estimates) {
-  const Readout readout(problem.shape, *maximum.point.basis);
-  const double df = problem.family.traits().has_t_tests() ? df_of_errors(estimates) : kInfinity;
-  estimates.coefficients.reserve(problem.shape.predictors[0].size());
-  for (Parameter& parameter : parameters_of(problem.shape, problem.family)) {
+void add_coefficients(Maximum& maximum, ModelState& model) {
+  const Readout readout(model.shape, *model.basis);
+  Estimates& estimates = model.estimates;
+  estimates.coefficients.reserve(model.shape.predictors[0].size());
+  for (Parameter& parameter : parameters_of(model.shape, *model.family)) {
     Coefficient own{.term = std::move(parameter.term),
                     .estimate = maximum.estimate(readout, parameter.model),
                     .level = std::move(parameter.level)};
     if (std::isfinite(own.estimate)) {
-      const double variance = maximum.covariance.quadratic_form(readout.of(parameter.model));
+      const SparseVector function = readout.of(parameter.model);
+      const double variance = model.covariance.quadratic_form(function);
+      const double df = model.test_df(function);
+      if (!model.doubts.empty()) own.df = df;
       own.std_error = std::sqrt(estimates.dispersion * std::max(variance, 0.0));
       own.statistic = own.estimate / own.std_error;
       own.p_value = two_sided_p(own.statistic, df);

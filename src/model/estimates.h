@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "linkfit/model.h"
+#include "model/state.h"
 #include "solve/maximise.h"
 
 namespace linkfit {
@@ -22,7 +23,6 @@ Deviances deviances_at(const Problem& problem, const Point& point);
 
 /// What the estimates need besides the maximum.
 struct FitContext {
-  double power;  ///< tweedie's, or `kUndefined`
   bool power_estimated;
   /// `deviances_at` the maximum, for the same rows under another family.
   std::function<Deviances(FamilyPtr)> deviances_as;
@@ -38,7 +38,8 @@ Estimates measures_of(const Problem& problem, const Maximum& maximum, const FitC
 /// ones.
 double df_of_errors(const Estimates& estimates);
 
-/// Adds the coefficients and plain parameters, with Wald tests from the maximum's covariance.
-void add_coefficients(const Problem& problem, Maximum& maximum, Estimates& estimates);
+/// Adds the coefficients and plain parameters to the model's estimates, with Wald tests from its
+/// covariance.
+void add_coefficients(Maximum& maximum, ModelState& model);
 
 }  // namespace linkfit

@@ -8,6 +8,7 @@
 #include "family/registry.h"
 #include "model/estimates.h"
 #include "model/notes.h"
+#include "model/random_effects.h"
 #include "model/robust.h"
 #include "model/wald.h"
 
@@ -42,6 +43,23 @@ void check_size(const Shape& shape) {
   }
 }
 
+/// NaN if there is no fit.
+double greatest_log_lik(const Spec& spec, const LearntDesign& learnt, View& view,
+                        Workers& workers) {
+  if (view.shape.layout->random.empty()) {
+    const double value = greatest_value(view.problem, std::vector<bool>(view.shape.size(), true));
+    return std::isnan(value) ? value : log_likelihood(view.problem, value);
+  }
+  try {
+    return mixed::MixedProblem(view.problem, view.pass, learnt.frames.kept(),
+                               method_for(spec, view.shape, *view.family))
+        .maximise(workers, false)
+        .log_lik;
+  } catch (const FitError&) {
+    return kUndefined;
+  }
+}
+
 /// The power enters no predictor's score simply, so its likelihood is profiled.
 double best_power(const Spec& spec, const LearntDesign& learnt, Workers& workers) {
   constexpr int kBits = 22;
@@ -49,9 +67,8 @@ double best_power(const Spec& spec, const LearntDesign& learnt, Workers& workers
   constexpr double kNear = 0.01;
   std::vector<double> failed;
   const auto loss = [&](double power) {
-    const View view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers);
-    const double value = greatest_value(view.problem, std::vector<bool>(view.shape.size(), true));
-    const double log_lik = std::isnan(value) ? value : log_likelihood(view.problem, value);
+    View view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers);
+    const double log_lik = greatest_log_lik(spec, learnt, view, workers);
     if (std::isfinite(log_lik)) return -log_lik;
     failed.push_back(power);
     return kNoFit;
@@ -83,7 +100,7 @@ bool estimates_power(const Spec& spec) {
 void test_robustly(ModelState& model, Maximum& maximum) {
   std::vector<bool> in_null(model.shape.size());
   if (model.design.layout().predictors[0].intercept) in_null[0] = true;
-  const auto [statistic, df] = wald_test(model, maximum, in_null);
+  const auto [statistic, df, functions] = wald_test(model, maximum, in_null);
   for (auto& [key, value] : model.estimates.extras) {
     if (key == "f_statistic") value = statistic / df;
     if (key == "f_p_value") value = f_upper_tail(statistic / df, df, model.test_df());
@@ -148,8 +165,34 @@ Fitting::Fitting(Spec own_spec, LearntDesign own_design, Workers& workers)
                                   : spec.power.value_or(kUndefined)),
       view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers) {
   check_size(view.shape);
+  if (!view.shape.layout->random.empty()) {
+    integrate();
+    return;
+  }
+  if (spec.quadrature.value_or(1) != 1)
+    refuse("--quadrature is for a random effect. Add one, as in + (1 | group), or leave it out.");
   view.problem.penalty = penalty_of(spec, *view.family);
   maximum = maximise(view.problem, value_to_reach(spec, learnt, workers));
+}
+
+void Fitting::integrate() {
+  workers.begin("Fitting");
+  mixed = std::make_unique<mixed::MixedProblem>(view.problem, view.pass, learnt.frames.kept(),
+                                                method_for(spec, view.shape, *view.family));
+  integrated = mixed->maximise(workers);
+  maximum = integrated.fixed;
+  maximum.sums = view.pass.given(integrated.effects)
+                     .evaluate({.ask = Ask::value,
+                                .curvature = Curvature::reported,
+                                .basis = maximum.point.basis,
+                                .coefficients = maximum.point.coefficients});
+  maximum.sums.value = integrated.fixed.sums.value;
+  refitter_ = refitter(workers);
+  view.problem.mixed = &refitter_;
+}
+
+std::function<Maximum(const Refit&)> Fitting::refitter(Workers& own) const {
+  return [this, &own](const Refit& plan) { return mixed->refit(integrated, {plan}, own).fixed; };
 }
 
 Fitting::Fitting(const Fitting& other, FamilyPtr family)
@@ -172,8 +215,10 @@ std::shared_ptr<ModelState> Fitting::model(Maximum own) {
     return deviances_at(View(spec, learnt, std::move(other), workers).problem, own.point);
   };
   Estimates& estimates = state->estimates;
-  estimates =
-      measures_of(view.problem, own, {power, estimates_power(spec), std::ref(deviances_as)});
+  estimates = mixed
+                  ? mixed_measures(*mixed, integrated, estimates_power(spec))
+                  : measures_of(view.problem, own, {estimates_power(spec), std::ref(deviances_as)});
+  if (!std::isnan(power)) estimates.extras.push_back({"power", power});
   estimates.notes = notes_on(spec, view.problem, own, learnt.rows, estimates);
 
   const bool robust = is_robust(spec);
@@ -185,21 +230,26 @@ std::shared_ptr<ModelState> Fitting::model(Maximum own) {
                                          : own.factor.whole_inverse());
     if (!spec.cluster.empty()) estimates.extras.push_back({"clusters", sandwich.clusters});
     std::ranges::copy(sandwich.notes, std::back_inserter(estimates.notes));
-  } else if (view.family->traits().normal_errors && view.problem.penalty == 0) {
+  } else if (view.family->traits().normal_errors && view.problem.penalty == 0 && !mixed) {
     // Maximum likelihood makes normal variances too small by the share of rows that the mean uses
     // up.
     own.inflate(estimates.nobs / estimates.df_residual);
   }
-  add_coefficients(view.problem, own, estimates);
-
-  state->basis = std::move(own.point.basis);
-  state->coefficients = std::move(own.point.coefficients);
+  state->basis = own.point.basis;
+  state->coefficients = own.point.coefficients;
   state->factor = std::move(own.factor);
   state->covariance = std::move(own.covariance);
   state->unestimable = generic_sum(own.aliases);
   state->power = power;
   state->success = view.coding.success;
   state->fingerprint = view.response.fingerprint;
+  state->effects = integrated.effects;
+  state->doubts = integrated.doubts;
+  add_coefficients(own, *state);
+  if (mixed) {
+    add_spreads(*state);
+    std::ranges::move(mixed_notes(*state, integrated), std::back_inserter(estimates.notes));
+  }
   if (robust && state->is_linear()) test_robustly(*state, own);
   return state;
 }

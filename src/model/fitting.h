@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "mixed/mixed.h"
 #include "model/response.h"
 #include "model/state.h"
 #include "pass/pass.h"
@@ -48,8 +49,17 @@ struct Fitting {
   LearntDesign learnt;
   Workers& workers;
   double power;  ///< tweedie's, given or estimated
-  View view;
+  View view;     ///< its pass has the fitted random effects in the predictors
   Maximum maximum;
+
+  std::unique_ptr<const mixed::MixedProblem> mixed;  ///< null without random effects
+  mixed::MixedMaximum integrated;
+  /// For `Problem::mixed`.
+  [[nodiscard]] std::function<Maximum(const Refit&)> refitter(Workers& own) const;
+
+ private:
+  void integrate();
+  std::function<Maximum(const Refit&)> refitter_;
 };
 
 }  // namespace linkfit

@@ -1,5 +1,6 @@
 #include "linkfit/model.h"
 
+#include <cmath>
 #include <limits>
 
 #include "base/errors.h"
@@ -7,17 +8,32 @@
 #include "family/registry.h"
 #include "model/estimates.h"
 #include "model/fitting.h"
+#include "model/random_effects.h"
 
 namespace linkfit {
 
-double ModelState::test_df() const {
-  return family->traits().has_t_tests() ? df_of_errors(estimates)
-                                        : std::numeric_limits<double>::infinity();
+/// Satterthwaite's are those of the chi-square that is as uncertain as the function's variance.
+double ModelState::test_df(const SparseVector& function) const {
+  double df = std::numeric_limits<double>::infinity();
+  if (!has_t_tests()) return df;
+  if (!effects) return df_of_errors(estimates);
+  if (function.empty()) {
+    for (const Coefficient& own : estimates.coefficients) df = std::fmin(df, own.df);
+    return df;
+  }
+  double uncertainty = 0;
+  for (const Matrix& doubt : doubts) {
+    double change = 0;
+    for (const Entry& a : function) {
+      for (const Entry& b : function) change += a.value * doubt(a.index, b.index) * b.value;
+    }
+    uncertainty += change * change;
+  }
+  return uncertainty > 0 ? 2 * std::pow(covariance.quadratic_form(function), 2) / uncertainty : df;
 }
 
-double ModelState::interval_df() const {
-  return is_linear() || family->traits().normal_errors ? df_of_errors(estimates)
-                                                       : std::numeric_limits<double>::infinity();
+double ModelState::interval_df(const SparseVector& function) const {
+  return is_linear() || has_reml() ? test_df(function) : std::numeric_limits<double>::infinity();
 }
 
 FamilyPtr family_for(Spec spec, const Layout& layout, double power) {
@@ -53,9 +69,12 @@ std::vector<std::string> columns_used(const Spec& spec, const std::vector<std::s
 
 const Spec& Model::spec() const { return state_->spec; }
 const Estimates& Model::estimates() const { return state_->estimates; }
-std::vector<Field> Model::inputs() const { return state_->design.inputs(); }
-std::vector<Field> Model::simulation_inputs() const {
-  return state_->design.inputs(Design::Use::simulation);
+std::vector<Field> Model::inputs(const std::string& groups) const {
+  return state_->design.inputs({false, groups_of(*state_, groups, Groups::own, Groups::fresh)});
+}
+std::vector<Field> Model::simulation_inputs(const std::string& groups) const {
+  return state_->design.inputs(
+      {true, groups_of(*state_, groups, Groups::redrawn, Groups::redrawn)});
 }
 std::string_view version() { return LINKFIT_VERSION; }
 

@@ -77,7 +77,8 @@ void on_separation(const Spec& spec, const Problem& problem, const Fates& fates,
     remedy = "Ratios and predictions still hold";
   } else if (family.traits().takes_censoring) {
     cause = "Some group of rows has only censored times";
-  } else if (!std::isnan(family.information_slope(0, 0)) && family.traits().has_likelihood) {
+  } else if (!std::isnan(family.information_slope(0, 0)) && family.traits().has_likelihood &&
+             problem.mixed == nullptr) {
     remedy = "Use --firth for finite estimates, merge the levels concerned, or drop the term";
   } else if (fates.only_zeros_run) {
     const bool inflated = !spec.zero_inflated.empty();
@@ -142,7 +143,8 @@ void on_maximum(const Problem& problem, const Maximum& maximum, const Estimates&
               problem.family.link().name(),
               problem.family.traits().support.type == Support::Type::proportion ? "logit" : "log");
   }
-  if (problem.family.traits().dispersion != Family::Dispersion::pearson) return;
+  if (problem.family.traits().dispersion != Family::Dispersion::pearson || problem.mixed != nullptr)
+    return;
   constexpr double kRounding = 50 * std::numeric_limits<double>::epsilon();
   const double size = maximum.sums.magnitude[0] +
                       (problem.shape.predictors[0].unit_free ? maximum.sums.weight[0] : 0);
@@ -182,12 +184,16 @@ void on_dispersion(const Problem& problem, const Maximum& maximum, const Estimat
   const double ratio = maximum.sums.pearson / estimates.df_residual;
   if (ratio > 0.5 && ratio < 1.5) return;
   const double below = gamma_cdf(maximum.sums.pearson / 2, estimates.df_residual / 2);
+  std::string remedy = fmt::format("--family {}{}", counts ? "negbin or " : "", quasi);
+  if (problem.mixed != nullptr)
+    remedy = counts ? "--family negbin" : "a random effect of a column that numbers the rows";
   if (ratio > 1 && below > 1 - kChance) {
     notes.add("overdispersion",
               "The response varies {:.3g} times as much as the {} family allows, so the errors and "
-              "p-values are too small. Use --family {}{}.",
-              ratio, traits.name, counts ? "negbin or " : "", quasi);
-  } else if (below < kChance && response.zero_weight < response.weight / 4) {
+              "p-values are too small. Use {}.",
+              ratio, traits.name, remedy);
+  } else if (problem.mixed == nullptr && below < kChance &&
+             response.zero_weight < response.weight / 4) {
     notes.add(
         "underdispersion",
         "The response varies only {:.2g} times as much as the {} family expects, so the errors "

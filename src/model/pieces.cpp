@@ -134,7 +134,7 @@ Result Model::fitted(const Source& data, const Control& control) const {
        {"row", "response", "weight", "freq", "linear_predictor", "fitted", "score", "information"})
     table.columns.push_back({key, key, std::vector<double>(learnt.rows.kept)});
   const bool classes = family.traits().support.type == Support::Type::classes;
-  view.pass.each_block({model.basis, model.coefficients}, [&](Block& block) {
+  view.pass.given(model.effects).each_block({model.basis, model.coefficients}, [&](Block& block) {
     write_scores(family, block);
     std::vector<double> eta(family.size());
     for (std::size_t i = 0; i < block.rows(); ++i) {

@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "model/observation.h"
 #include "model/question.h"
+#include "model/random_effects.h"
 #include "model/rows.h"
 #include "model/summary.h"
 #include "pass/row_variance.h"
@@ -134,12 +135,18 @@ Result Model::predict(const Source& data, const PredictOptions& options,
       .heading = {{"Predicted", question.description}}};
   const std::optional<ObservationInterval> observation = observation_interval(model, options);
   if (observation) result.heading.push_back({"Interval", "for a new observation"});
-  result.notes =
-      visit_rows(model, data, observation ? Design::Use::simulation : Design::Use::prediction, rows,
-                 control, [&](ModelRows& own) {
-                   answer(model, question, multiple, own, cells);
-                   if (observation) answer_for_observation(model, *observation, own, cells);
-                 });
+  const Groups groups = groups_of(model, options.groups, Groups::own, Groups::fresh);
+  if (model.effects) {
+    const char* others = groups == Groups::fresh ? "new ones, whose spread is in the error"
+                                                 : "a typical one, with random effects of 0";
+    result.heading.push_back({"Groups", groups == Groups::own ? "each row's own" : others});
+  }
+  result.notes = visit_rows(model, data, {observation.has_value(), groups}, rows, control,
+                            [&](ModelRows& own) {
+                              answer(model, question, multiple, own, cells);
+                              if (observation)
+                                answer_for_observation(model, *observation, own, cells);
+                            });
   const auto impossible = [&](double mean) {
     return mean < traits.support.lower || mean > traits.support.upper;
   };

@@ -130,7 +130,7 @@ bool ModelRows::at_limit(std::size_t i) const {
   return false;
 }
 
-std::vector<Note> visit_rows(const ModelState& model, const Source& data, Design::Use purpose,
+std::vector<Note> visit_rows(const ModelState& model, const Source& data, Use purpose,
                              std::size_t rows, const Control& control,
                              const std::function<void(ModelRows&)>& use) {
   Workers workers(control);
@@ -138,12 +138,18 @@ std::vector<Note> visit_rows(const ModelState& model, const Source& data, Design
   std::atomic<std::size_t> complete = 0;
   std::atomic<std::size_t> unestimable = 0;
   std::atomic<std::size_t> at_limit = 0;
+  std::atomic<std::size_t> strangers = 0;
   Pass(frames, model.shape, *model.family, {}, workers)
+      .given(model.effects, purpose.groups)
       .each_block(model.basis, model.coefficients, model.unestimable,
                   [&](Block& block, const std::vector<Combination>& direction) {
                     ModelRows own(model, block, direction);
                     complete += block.rows();
                     for (std::size_t i = 0; i < block.rows(); ++i) {
+                      if (std::ranges::any_of(block.groups, [&](const RowEffects& group) {
+                            return group.levels[i] < 0;
+                          }))
+                        ++strangers;
                       if (!own.estimable(i)) {
                         ++unestimable;
                       } else if (own.at_limit(i)) {
@@ -156,15 +162,22 @@ std::vector<Note> visit_rows(const ModelState& model, const Source& data, Design
   std::vector<Note> notes;
   if (complete < rows) {
     notes.push_back(
-        {"rows_dropped", fmt::format("There is no result for {} with a missing value{}.",
-                                     some_rows(rows - complete),
-                                     purpose == Design::Use::simulation ? " or no weight" : "")});
+        {"rows_dropped",
+         fmt::format("There is no result for {} with a missing value{}.",
+                     some_rows(rows - complete), purpose.trials ? " or no weight" : "")});
   }
   if (unestimable > 0) {
     notes.push_back(
         {"aliased", fmt::format("There is no result for {} with a combination of values "
                                 "that the fitted data say nothing about.",
                                 some_rows(unestimable))});
+  }
+  if (strangers > 0 && purpose.groups == Groups::own) {
+    notes.push_back(
+        {"new_groups",
+         fmt::format(
+             "The result for {} is that of a new group, as the model has not seen the row's own.",
+             some_rows(strangers))});
   }
   const auto separation = std::ranges::find(model.estimates.notes, "separation", &Note::code);
   if (at_limit > 0 && separation != model.estimates.notes.end()) {

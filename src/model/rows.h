@@ -45,7 +45,7 @@ class ModelRows {
 
 /// Shows the complete rows of `data`, from several threads at once, and gives the notes on those
 /// that are incomplete, not estimable or at a limit.
-std::vector<Note> visit_rows(const ModelState& model, const Source& data, Design::Use purpose,
+std::vector<Note> visit_rows(const ModelState& model, const Source& data, Use purpose,
                              std::size_t rows, const Control& control,
                              const std::function<void(ModelRows&)>& use);
 

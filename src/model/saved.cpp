@@ -6,8 +6,10 @@
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/errors.h"
+#include "model/random_effects.h"
 #include "model/robust.h"
 #include "model/spec_members.h"
 #include "model/state.h"
@@ -97,6 +99,12 @@ SparseVector read_sparse(const Json& json, Index size) {
   return sparse;
 }
 
+Json write_matrix(const Matrix& values) { return write_vector(values.reshaped()); }
+
+Matrix read_matrix(const Json& json, Index rows, Index columns) {
+  return read_vector(json, rows * columns).reshaped(rows, columns);
+}
+
 /// The diagonal block, then each further row up to the diagonal.
 Json write_triangle(const BlockMatrix& parts) {
   Json rows = Json::array();
@@ -165,6 +173,59 @@ BasisPtr read_basis(const Json& json, const Shape& shape) {
   return std::make_shared<const Basis>(std::move(basis));
 }
 
+Json write_effects(const Effects& effects) {
+  Json json = Json::array();
+  for (const GroupEffects& own : effects) {
+    json.push_back({{"grouping", own.grouping},
+                    {"keys", own.keys},
+                    {"coding", write_matrix(own.coding)},
+                    {"root", write_matrix(own.root)},
+                    {"modes", write_matrix(own.modes)},
+                    {"covariances", write_matrix(own.covariances)},
+                    {"slopes", write_matrix(own.slopes)}});
+  }
+  return json;
+}
+
+/// Returns the number of levels.
+Index read_keys(const Json& json, const Layout& layout, GroupEffects& own) {
+  const std::vector<int>& factors = layout.groupings[own.grouping].factors;
+  if (factors.size() == 1) return std::ssize(layout.levels[factors[0]]);
+  double combinations = 1;
+  for (const int factor : factors)
+    combinations *= static_cast<double>(layout.levels[factor].size());
+  own.keys = json.get<std::vector<std::int64_t>>();
+  require(combinations <= 0x1p62 && !own.keys.empty() && own.keys[0] >= 0 &&
+              std::ranges::is_sorted(own.keys),
+          "the groups are out of order");
+  return std::ssize(own.keys);
+}
+
+Effects read_effects(const Json& json, const ModelState& model) {
+  const Layout& layout = model.design.layout();
+  require(list(json).size() == layout.groupings.size(),
+          "the random effects don't match the design");
+  Effects effects;
+  Index later = 0;
+  for (const Json& entry : json) {
+    const int grouping = read_index(entry.at("grouping"), std::ssize(layout.groupings));
+    require(std::ranges::count(effects, grouping, &GroupEffects::grouping) == 0,
+            "a grouping is listed twice");
+    later += effects.emplace_back(model.shape, grouping).width();
+  }
+  for (GroupEffects& own : effects) {
+    const Json& entry = json[&own - effects.data()];
+    const Index levels = read_keys(entry.at("keys"), layout, own);
+    own.coding = read_matrix(entry.at("coding"), own.width(), own.width());
+    own.root = read_matrix(entry.at("root"), own.width(), own.width());
+    own.modes = read_matrix(entry.at("modes"), levels, own.width());
+    own.covariances = read_matrix(entry.at("covariances"), levels,
+                                  own.width() * std::exchange(later, later - own.width()));
+    own.slopes = read_matrix(entry.at("slopes"), model.basis->size(), own.modes.size());
+  }
+  return effects;
+}
+
 Json write_estimates(const Estimates& estimates) {
   Json json{
       {"iterations", estimates.iterations}, {"extras", Json::array()}, {"notes", Json::array()}};
@@ -174,6 +235,7 @@ Json write_estimates(const Estimates& estimates) {
     for (const Coefficient& coefficient : estimates.*table) {
       Json& row = json[key].emplace_back(Json{{"term", coefficient.term}});
       if (!coefficient.level.empty()) row["level"] = coefficient.level;
+      if (!std::isnan(coefficient.df)) row["df"] = write_number(coefficient.df);
       for (const auto& [name, member] : kCoefficientNumbers)
         row[name] = write_number(coefficient.*member);
     }
@@ -195,7 +257,8 @@ Estimates read_estimates(const Json& json) {
   for (const auto& [key, table] : kTables) {
     for (const Json& row : list(json.at(key))) {
       Coefficient coefficient{.term = row.at("term").get<std::string>(),
-                              .level = row.value("level", "")};
+                              .level = row.value("level", ""),
+                              .df = read_number(row.value("df", Json()))};
       for (const auto& [name, member] : kCoefficientNumbers)
         coefficient.*member = read_number(row.at(name));
       (estimates.*table).push_back(std::move(coefficient));
@@ -243,6 +306,8 @@ std::shared_ptr<ModelState> read_model(const Json& json) {
   for (const auto& [key, member] : kSpecTexts) spec.*member = json.at("spec").value(key, "");
   for (const auto& [key, member] : kSpecFlags) spec.*member = json.at("spec").value(key, false);
   if (json.at("spec").contains("power")) spec.power = json["spec"]["power"].get<double>();
+  if (json.at("spec").contains("quadrature"))
+    spec.quadrature = json["spec"]["quadrature"].get<int>();
   const Design design = Design::from_json(json.at("design"));
   spec.externals = design.spec().externals;
   spec.contrasts = design.spec().contrasts;
@@ -265,6 +330,11 @@ std::shared_ptr<ModelState> read_model(const Json& json) {
   std::from_chars(fingerprint.data(), fingerprint.data() + fingerprint.size(), state->fingerprint,
                   16);
   state->estimates = read_estimates(json.at("estimates"));
+  if (design.layout().random.empty()) return state;
+  state->effects = std::make_shared<const Effects>(read_effects(json.at("effects"), *state));
+  for (const Json& doubt : list(json.at("doubts")))
+    state->doubts.push_back(read_matrix(doubt, state->basis->size(), state->basis->size()));
+  add_spreads(*state);
   return state;
 }
 
@@ -283,6 +353,7 @@ std::string Model::save() const {
     if (model.spec.*member) spec[key] = true;
   }
   if (model.spec.power) spec["power"] = *model.spec.power;
+  if (model.spec.quadrature) spec["quadrature"] = *model.spec.quadrature;
   // A few keys lead, so that the start of the file says what it is.
   Json rest{{"spec", std::move(spec)},
             {"design", model.design.to_json()},
@@ -295,6 +366,11 @@ std::string Model::save() const {
             {"fingerprint", fmt::format("{:016x}", model.fingerprint)},
             {"estimates", write_estimates(model.estimates)}};
   if (is_robust(model.spec)) rest["sandwich"] = write_triangle(model.covariance);
+  if (model.effects) {
+    rest["effects"] = write_effects(*model.effects);
+    rest["doubts"] = Json::array();
+    for (const Matrix& doubt : model.doubts) rest["doubts"].push_back(write_matrix(doubt));
+  }
   try {
     return fmt::format("{{\"format\":\"{}\",\"version\":{},{}\n", kFormat, kVersion,
                        rest.dump().substr(1));

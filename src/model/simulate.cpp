@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/probability.h"
+#include "model/random_effects.h"
 #include "model/rows.h"
 #include "model/summary.h"
 
@@ -74,17 +76,20 @@ Result Model::simulate(const Source& data, const SimulateOptions& options,
                weights[i]);
       }
       Random random = random_stream(options.seed, at);
-      const Row row{own.predictors(i), weights[i], model.estimates.dispersion};
-      for (std::vector<double>& column : draws) {
-        const double y = family.draw(row, random);
-        column[at] = response.form == Form::pair ? std::round(y * weights[i]) : y;
+      for (std::size_t number = 0; number < draws.size(); ++number) {
+        const std::span eta = own.predictors(i);
+        add_new_effects(block, i, scramble(options.seed) + number, model.estimates.dispersion, eta);
+        const double y = family.draw({eta, weights[i], model.estimates.dispersion}, random);
+        draws[number][at] = response.form == Form::pair ? std::round(y * weights[i]) : y;
       }
     }
   };
   const Labels labels = labels_of(model);
   Result result{.values = {{"draws", std::int64_t{options.draws}}, seed_value(options.seed)},
                 .heading = {{"Drawn", description(model, !labels.empty())}}};
-  result.notes = visit_rows(model, data, Design::Use::simulation, rows, control, draw);
+  result.notes = visit_rows(
+      model, data, {true, groups_of(model, options.groups, Groups::redrawn, Groups::redrawn)}, rows,
+      control, draw);
 
   std::vector<ResultColumn> own;
   for (std::vector<double>& values : draws) {

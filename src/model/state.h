@@ -7,6 +7,7 @@
 #include "formula/design.h"
 #include "linkfit/model.h"
 #include "pass/basis.h"
+#include "pass/effects.h"
 #include "solve/factor.h"
 
 namespace linkfit {
@@ -32,17 +33,29 @@ struct ModelState {
   /// mean of a row that it does move.
   SparseVector unestimable;
 
+  std::shared_ptr<const Effects> effects;  ///< null without random effects
+  std::vector<Matrix> doubts;              ///< see `MixedMaximum::doubts`
+
   double power = kUndefined;  ///< tweedie's, given or estimated
   std::string success;        ///< the level of a factor response that counts as 1
   std::uint64_t fingerprint = 0;
   Estimates estimates;
 
-  /// The degrees of freedom of tests: infinite where the dispersion is known.
-  [[nodiscard]] double test_df() const;
-  /// Those of the Wald interval of a coefficient, which are finite only where t is exact.
-  [[nodiscard]] double interval_df() const;
-  /// Gaussian with the identity link.
-  [[nodiscard]] bool is_linear() const { return family->traits().quadratic; }
+  /// The degrees of freedom of tests: infinite where the dispersion is known. In a linear mixed
+  /// model they are those of a `function` of the solver's coefficients, or else the least of any
+  /// coefficient.
+  [[nodiscard]] double test_df(const SparseVector& function = {}) const;
+  /// Those of a Wald interval, which are finite only where the errors are normal.
+  [[nodiscard]] double interval_df(const SparseVector& function = {}) const;
+  [[nodiscard]] bool has_t_tests() const {
+    return effects ? !doubts.empty() : family->traits().has_t_tests();
+  }
+  /// Gaussian with the identity link, and nothing random but the rows.
+  [[nodiscard]] bool is_linear() const { return family->traits().quadratic && !effects; }
+  /// It can be fitted by REML.
+  [[nodiscard]] bool has_reml() const {
+    return effects ? !doubts.empty() : family->traits().normal_errors;
+  }
 };
 
 /// The family of a spec whose design is known. `power` stands in for one that the spec leaves open.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "model/random_effects.h"
 #include "model/robust.h"
 
 namespace linkfit {
@@ -35,29 +36,34 @@ ResultTable coefficient_table(std::string key, std::string title,
            {"p_value", "p-value", cells_of(rows, &Coefficient::p_value), Style::p_value}}};
 }
 
-void add_ratios(const std::vector<Coefficient>& rows, std::string name, double level,
-                double multiple, ResultTable& table) {
+void add_ratios(const ModelState& model, const std::vector<Coefficient>& rows, std::string name,
+                double level, ResultTable& table) {
+  const double usual = interval_multiple(level, model.interval_df());
   const auto limit = [&](double side) {
     return cells_of(rows, [&](const Coefficient& row) {
-      return std::exp(row.estimate + (side * row.std_error));
+      const double multiple = std::isnan(row.df) ? usual : interval_multiple(level, row.df);
+      return std::exp(row.estimate + (side * multiple * row.std_error));
     });
   };
   table.columns.push_back({"ratio", std::move(name), cells_of(rows, [](const Coefficient& row) {
                              return std::exp(row.estimate);
                            })});
-  table.columns.push_back({"ratio_lower", limit_labels(level).first, limit(-multiple)});
-  table.columns.push_back({"ratio_upper", limit_labels(level).second, limit(multiple)});
+  table.columns.push_back({"ratio_lower", limit_labels(level).first, limit(-1)});
+  table.columns.push_back({"ratio_upper", limit_labels(level).second, limit(1)});
 }
 
 std::vector<ResultTable> tables(const ModelState& model, const SummaryOptions& options) {
   const Estimates& fit = model.estimates;
   const Family::Traits& traits = model.family->traits();
-  const double multiple = interval_multiple(options.level, model.interval_df());
+  interval_multiple(options.level, 1);  // refuses a wrong level
   std::vector<ResultTable> all;
   const auto add = [&](std::string key, Role role, const std::vector<Coefficient>& rows) {
     all.push_back(coefficient_table(std::move(key), title_of(model, role), rows, model.test_df()));
+    if (role == Role::main && !model.doubts.empty())
+      all.back().columns.insert(all.back().columns.end() - 2,
+                                {"df", "df", cells_of(rows, &Coefficient::df), Style::statistic});
     if (options.exponentiate && role != Role::threshold)
-      add_ratios(rows, ratio_name(model, role), options.level, multiple, all.back());
+      add_ratios(model, rows, ratio_name(model, role), options.level, all.back());
   };
   add("coefficients", Role::main, fit.coefficients);
   if (traits.support.type == Support::Type::classes && !traits.ordered) {
@@ -68,14 +74,17 @@ std::vector<ResultTable> tables(const ModelState& model, const SummaryOptions& o
     add("dispersion_coefficients", Role::dispersion, fit.dispersion_coefficients);
   if (traits.has(Role::zero)) add("zero_coefficients", Role::zero, fit.zero_coefficients);
   if (traits.ordered) add("thresholds", Role::threshold, fit.thresholds);
+  if (model.effects) std::ranges::move(spread_tables(model), std::back_inserter(all));
   return all;
 }
 
 /// Empty for plain maximum likelihood.
 std::string method(const ModelState& model) {
   if (model.spec.firth) return "Firth";
-  if (!model.family->traits().normal_errors) return "";
-  return model.spec.ml ? "ML" : "REML";
+  if (model.has_reml()) return model.spec.ml ? "ML" : "REML";
+  if (!model.effects) return "";
+  const int nodes = model.spec.quadrature.value_or(1);
+  return nodes > 1 ? fmt::format("Quadrature ({} points)", nodes) : "Laplace";
 }
 
 /// What a family's plain parameter means, where its name doesn't say.
@@ -110,8 +119,11 @@ std::vector<Line> footing(const ModelState& model) {
     lines.push_back({"Residual deviance", on_df(fit.deviance, fit.df_residual)});
   }
   const Family::Traits& traits = model.family->traits();
-  if (traits.dispersion == Family::Dispersion::pearson && !model.is_linear()) {
-    lines.push_back({"Dispersion", brief(fit.dispersion) + " (from Pearson's statistic)"});
+  if (model.effects && !std::isnan(extra(fit, "sigma"))) {
+    lines.push_back({"Residual std. dev.", brief(extra(fit, "sigma"))});
+  } else if (traits.dispersion == Family::Dispersion::pearson && !model.is_linear()) {
+    lines.push_back({"Dispersion",
+                     brief(fit.dispersion) + (model.effects ? "" : " (from Pearson's statistic)")});
   }
   if (!std::isnan(model.power)) {
     lines.push_back(

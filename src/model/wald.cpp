@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "solve/spectrum.h"
 
 namespace linkfit {
 namespace {
@@ -84,7 +85,39 @@ WaldTest wald_test(const ModelState& model, Maximum& maximum, const std::vector<
       std::ssize(functions), [&](Index j) { return dot(functions[j], model.coefficients); });
   const Factor factor(BlockMatrix::of(covariance_of(model, functions)), {.least_ratio = 1e-12});
   if (factor.skipped().empty()) test.statistic = estimates.dot(factor.solve(estimates));
+  test.functions = std::move(functions);
   return test;
+}
+
+/// In a mixed model the statistic is a sum of independent squared t, each with Satterthwaite's
+/// degrees of freedom, and the F is the one that has its mean (Fai and Cornelius).
+double denominator_df(const ModelState& model, const WaldTest& both, const WaldTest& rest) {
+  const auto count = static_cast<Index>(both.df - rest.df);
+  if (model.doubts.empty() || count < 1 || std::isnan(both.statistic + rest.statistic))
+    return model.test_df();
+  const auto side_by_side = [&](const WaldTest& test) {
+    Matrix columns(model.basis->size(), std::ssize(test.functions));
+    for (Index j = 0; j < columns.cols(); ++j)
+      columns.col(j) = to_dense(test.functions[j], columns.rows());
+    return columns;
+  };
+  const Matrix covariance = model.covariance.whole();
+  const Matrix others = side_by_side(rest);
+  Matrix own = side_by_side(both);
+  own -= others *
+         (Factor(BlockMatrix::of(covariance_of(model, rest.functions) / model.estimates.dispersion),
+                 {})
+              .whole_inverse() *
+          Matrix(others.transpose() * Matrix(covariance * own)));
+  const Spectrum spectrum(own.transpose() * Matrix(covariance * own));
+  double mean = 0;
+  double least = std::numeric_limits<double>::infinity();
+  for (Index j = own.cols() - count; j < own.cols(); ++j) {
+    const double df = model.test_df(to_sparse(own * spectrum.vectors.col(j)));
+    mean += 1 / (1 - (2 / df));
+    least = std::min(least, df);
+  }
+  return least > 2 ? 2 * mean / (mean - static_cast<double>(count)) : least;
 }
 
 }  // namespace linkfit

@@ -91,9 +91,10 @@ void list(Filler& fill, SummaryOptions& o) {
 void list(Filler& fill, PredictOptions& o) {
   fill("type", o.type)("level", o.level)("keep", o.keep)("quantiles", o.quantiles)("interval",
                                                                                    o.interval);
+  fill("groups", o.groups);
 }
 void list(Filler& fill, SimulateOptions& o) {
-  fill("draws", o.draws)("seed", o.seed)("keep", o.keep);
+  fill("draws", o.draws)("seed", o.seed)("keep", o.keep)("groups", o.groups);
 }
 void list(Filler& fill, AnovaOptions& o) { fill("type", o.type)("test", o.test); }
 void list(Filler& fill, Drop1Options& o) { fill("test", o.test); }
@@ -165,6 +166,7 @@ Result answer(std::string_view question, const Model& model, const Source& data,
   if (question == "report") return {.values = {{"html", report(spec, data, options, control)}}};
   Filler(question, arguments).finish();
   if (question == "covariance") return model.covariance();
+  if (question == "group_effects") return model.group_effects();
   if (question == "fitted") return model.fitted(data, control);
   refuse("There is no question '{}'. Use the name of a command.", question);
 }
@@ -181,7 +183,7 @@ Spec spec_of(const Arguments& arguments, Spec base) {
   Filler fill("A model", arguments);
   for (const auto& [name, member] : kSpecTexts) fill(name, base.*member);
   for (const auto& [name, member] : kSpecFlags) fill(name, base.*member);
-  fill("power", base.power).finish();
+  fill("power", base.power)("quadrature", base.quadrature).finish();
   return base;
 }
 
@@ -194,6 +196,7 @@ Arguments arguments_of(const Spec& spec) {
     if (spec.*member) arguments.emplace_back(name, true);
   }
   if (spec.power) arguments.emplace_back("power", *spec.power);
+  if (spec.quadrature) arguments.emplace_back("quadrature", static_cast<double>(*spec.quadrature));
   return arguments;
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "pass/effects.h"
 #include "pass/kernels.h"
 #include "pass/plan.h"
 #include "pass/scatter.h"
@@ -88,6 +89,8 @@ class Block {
   [[nodiscard]] RowTerms terms(std::size_t first = 0) const;
   /// Room for `kStripColumns + 1` columns, which any call may overwrite.
   [[nodiscard]] double* scratch() const { return scratch_; }
+
+  std::vector<RowEffects> groups;  ///< empty unless the predictors have random effects in them
 
  private:
   /// The extra cache lines keep neighbouring columns out of each other's cache sets.

@@ -162,6 +162,7 @@ void Pass::each_block(const BasisPtr& basis, const Vector& coefficients, const S
       block.set_to_offsets(k, block.eta()[k]);
       block.add(k, coefficients_[k], block.eta()[k]);
     }
+    if (effects_) add_effects(*effects_, groups_, block);
     block.move_to_limit(family_);
     use(block, arranged);
   };
@@ -184,6 +185,7 @@ Sums Pass::products(const Request& request, bool with_response, Write write_term
         block.load_columns();
         if (with_response) block.load_response();
         products.predict(block, coefficients_, slot.values.get());
+        if (effects_) add_effects(*effects_, groups_, block);
         write_terms(block);
         products.add(block, with_pearson, slot.values.get());
       },

@@ -19,6 +19,18 @@ class Pass final : public Evaluator {
   Pass(const Frames& frames, const Shape& shape, const Family& family,
        std::span<const double> value_of_level, Workers& workers);
 
+  /// A pass over the same rows, without random effects.
+  [[nodiscard]] Pass plain(Workers& workers) const {
+    return {frames_, shape_, family_, value_of_level_, workers};
+  }
+  /// From now on the predictors hold these effects, if there are any.
+  Pass& given(std::shared_ptr<const Effects> effects, Groups groups = Groups::own) {
+    effects_ = groups == Groups::none ? nullptr : std::move(effects);
+    groups_ = groups;
+    blocks_.clear();
+    return *this;
+  }
+
   Sums evaluate(const Request& request) override;
 
   /// The same sums for row terms of the caller's own, which `write_terms` puts in each block once
@@ -60,6 +72,8 @@ class Pass final : public Evaluator {
   const Family& family_;
   std::span<const double> value_of_level_;
   Workers& workers_;
+  std::shared_ptr<const Effects> effects_;
+  Groups groups_ = Groups::none;
 
   // Kept from one request to the next while the basis stays the same.
   std::optional<Plan> plan_;

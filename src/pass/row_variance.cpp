@@ -2,8 +2,50 @@
 
 namespace linkfit {
 
+namespace {
+
+/// The modes follow the coefficients, which adds to a row's columns, and are uncertain even at
+/// known coefficients. A new group's effects have their whole variance.
+void mixed_variances(const Block& block, const BlockMatrix& covariance, Predictors weights,
+                     double* variances) {
+  const auto rows = static_cast<Index>(block.rows());
+  Matrix columns = Matrix::Zero(covariance.size(), rows);
+  std::vector<Vector> z(block.groups.size());
+  for (Index i = 0; i < rows; ++i) {
+    for (std::size_t k = 0; k < block.plan().parts.size(); ++k)
+      block.for_each_position(
+          k, i, [&](int position, double x) { columns(position, i) += weights[k][i] * x; });
+    variances[i] = 0;
+    for (std::size_t g = z.size(); g-- > 0;) {
+      const GroupEffects& own = *block.groups[g].effects;
+      z[g] = block.groups[g].columns.row(i);
+      for (Index c = 0; c < own.width(); ++c) z[g][c] *= weights[own.columns[c].predictor][i];
+      const int level = block.groups[g].levels[i];
+      if (level < 0) {
+        variances[i] += own.root.transpose().lazyProduct(z[g]).squaredNorm();
+        z[g].setZero();
+        continue;
+      }
+      for (Index c = 0; c < own.width(); ++c)
+        columns.col(i) += z[g][c] * own.slopes.col(level + (c * own.modes.rows()));
+      Index entry = 0;
+      for (std::size_t h = g; h < z.size(); ++h) {
+        for (const double other : z[h]) {
+          for (const double value : z[g])
+            variances[i] += (h == g ? 1 : 2) * value * other * own.covariances(level, entry++);
+        }
+      }
+    }
+  }
+  Vector::Map(variances, rows) +=
+      (covariance.whole() * columns).cwiseProduct(columns).colwise().sum();
+}
+
+}  // namespace
+
 void row_variances(const Block& block, const BlockMatrix& covariance, Predictors weights,
                    double* variances) {
+  if (!block.groups.empty()) return mixed_variances(block, covariance, weights, variances);
   const std::vector<Plan::Part>& parts = block.plan().parts;
   const auto rows = static_cast<Index>(block.rows());
   using Values = Eigen::Map<const Eigen::ArrayXd>;

@@ -114,6 +114,7 @@ std::string report(const Spec& spec, const Source& data, const ReportOptions& op
   if (terms > 1) page.add_figure("effects");
   page.head("Estimates");
   page.add([&] { return Result(summary); });
+  if (model.state().effects) page.add_figure("groups");
   if (terms > 0) {
     page.add_figure("coefficients");
     page.head("Tests of the terms");

@@ -1,4 +1,5 @@
 #include "solve/factor.h"
+#include "solve/product.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,46 +7,73 @@
 namespace linkfit {
 namespace {
 
-constexpr Index kPanel = 48;
+using Zeros = Operand::Zeros;
+
+/// Wider panels are halved, so that nearly all the work is in products.
+constexpr Index kNarrow = 16;
+
+Index half_of(Index width) { return (width + kNarrow) / (2 * kNarrow) * kNarrow; }
+
+/// `inverse` starts as zeros.
+void invert(const Eigen::Ref<const Matrix>& lower, Eigen::Ref<Matrix> inverse, Workers* workers) {
+  if (lower.rows() <= kNarrow) {
+    inverse.setIdentity();
+    return lower.triangularView<Eigen::Lower>().solveInPlace(inverse);
+  }
+  const Index head = half_of(lower.rows());
+  const Index tail = lower.rows() - head;
+  invert(lower.topLeftCorner(head, head), inverse.topLeftCorner(head, head), workers);
+  invert(lower.bottomRightCorner(tail, tail), inverse.bottomRightCorner(tail, tail), workers);
+  Matrix partial = Matrix::Zero(tail, head);
+  add_product(partial, lower.bottomLeftCorner(tail, head),
+              {inverse.topLeftCorner(head, head), Zeros::above}, {.workers = workers});
+  add_product(inverse.bottomLeftCorner(tail, head),
+              {inverse.bottomRightCorner(tail, tail), Zeros::above}, partial,
+              {.factor = -1, .workers = workers});
+}
 
 }  // namespace
 
-Factor::Factor(const BlockMatrix& matrix, const Options& options)
-    : parts_(matrix), pivots_(matrix.size()) {
+Factor::Factor(BlockMatrix matrix, const Options& options)
+    : parts_(std::move(matrix)), pivots_(parts_.size()) {
   auto& [diagonal, cross, lower] = parts_;
   const Index leading = diagonal.size();
-  const Index rest = lower.rows();
-  if (options.ridge.size() > 0) {
-    diagonal += options.ridge.head(leading);
-    lower.diagonal() += options.ridge.tail(rest);
-  }
+  const Vector dense_diagonal = lower.diagonal();
+  if (options.ridge.size() > 0) lower.diagonal() += options.ridge.tail(lower.rows());
+  const Matrix plain = cross;
   for (Index j = 0; j < leading; ++j) {
-    if (accept(j, diagonal[j], matrix.diagonal[j], options)) {
+    const double own = diagonal[j];
+    if (options.ridge.size() > 0) diagonal[j] += options.ridge[j];
+    if (accept(j, diagonal[j], own, options)) {
       cross.col(j) /= diagonal[j];
     } else {
       diagonal[j] = 1;
       cross.col(j).setZero();
     }
   }
-  if (leading > 0 && rest > 0)
-    lower.triangularView<Eigen::Lower>() -= cross * matrix.cross.transpose();
+  add_product(lower, cross, plain.transpose(), {-1, true, options.workers});
+  eliminate(0, lower.rows(), dense_diagonal, options);
+}
 
-  for (Index first = 0; first < rest; first += kPanel) {
-    const Index width = std::min(kPanel, rest - first);
-    if (first > 0) {
-      lower.block(first, first, rest - first, width).noalias() -=
-          lower.bottomLeftCorner(rest - first, first) *
-          lower.block(first, 0, width, first).transpose();
-    }
-    for (Index j = first; j < first + width; ++j) {
-      auto column = lower.col(j).tail(rest - j);
-      for (Index k = first; k < j; ++k) column -= lower(j, k) * lower.col(k).tail(rest - j);
-      lower.col(j).head(j).setZero();
-      if (accept(leading + j, column[0], matrix.dense(j, j), options)) {
-        column /= std::sqrt(column[0]);
-      } else {
-        column.setUnit(0);
-      }
+void Factor::eliminate(Index first, Index end, const Vector& diagonal, const Options& options) {
+  Matrix& lower = parts_.dense;
+  const Index rest = lower.rows();
+  if (end - first > kNarrow) {
+    const Index middle = first + half_of(end - first);
+    eliminate(first, middle, diagonal, options);
+    const auto done = lower.block(middle, first, rest - middle, middle - first);
+    add_product(lower.block(middle, middle, rest - middle, end - middle), done,
+                done.topRows(end - middle).transpose(), {-1, true, options.workers});
+    return eliminate(middle, end, diagonal, options);
+  }
+  for (Index j = first; j < end; ++j) {
+    auto column = lower.col(j).tail(rest - j);
+    for (Index k = first; k < j; ++k) column -= lower(j, k) * lower.col(k).tail(rest - j);
+    lower.col(j).head(j).setZero();
+    if (accept(parts_.diagonal.size() + j, column[0], diagonal[j], options)) {
+      column /= std::sqrt(column[0]);
+    } else {
+      column.setUnit(0);
     }
   }
 }
@@ -119,34 +147,25 @@ Vector Factor::residual_of(Index position) const {
   return weights;
 }
 
-Matrix Factor::inverse_triangle() const {
-  const Index rest = parts_.dense.rows();
-  Matrix inverse = Matrix::Identity(rest, rest);
-  for (Index first = 0; first < rest; first += kPanel) {
-    auto panel = inverse.block(first, first, rest - first, std::min(kPanel, rest - first));
-    parts_.dense.bottomRightCorner(rest - first, rest - first)
-        .triangularView<Eigen::Lower>()
-        .solveInPlace(panel);
-  }
+Matrix Factor::inverse_triangle(Workers* workers) const {
+  Matrix inverse = Matrix::Zero(rest(), rest());
+  invert(parts_.dense, inverse, workers);
   for (const int j : skipped_) {
     if (j >= parts_.diagonal.size()) inverse.row(j - parts_.diagonal.size()).setZero();
   }
   return inverse;
 }
 
-BlockMatrix Factor::inverse() const {
-  const Matrix triangle = inverse_triangle();
+BlockMatrix Factor::inverse(Workers* workers) const {
+  const Matrix triangle = inverse_triangle(workers);
   const Index rest = triangle.rows();
   BlockMatrix inverse{parts_.diagonal.cwiseInverse(), Matrix(rest, 0), Matrix::Zero(rest, rest)};
-  for (Index first = 0; first < rest; first += kPanel) {
-    const Index height = std::min(kPanel, rest - first);
-    inverse.dense.block(first, 0, height, first + height).noalias() =
-        triangle.block(first, first, rest - first, height).transpose() *
-        triangle.bottomLeftCorner(rest - first, first + height);
-  }
+  add_product(inverse.dense, {triangle.transpose(), Zeros::below}, {triangle, Zeros::above},
+              {1, true, workers});
   if (inverse.diagonal.size() == 0) return inverse;
   inverse.cross = Matrix::Zero(rest, inverse.diagonal.size());
-  if (rest > 0) inverse.cross -= inverse.dense.selfadjointView<Eigen::Lower>() * parts_.cross;
+  add_product(inverse.cross, Matrix(inverse.dense.selfadjointView<Eigen::Lower>()), parts_.cross,
+              {-1, false, workers});
   inverse.diagonal -= inverse.cross.cwiseProduct(parts_.cross).colwise().sum().transpose();
   for (const int j : skipped_) inverse.at(j, j) = 0;
   return inverse;

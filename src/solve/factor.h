@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/workers.h"
 #include "pass/block_matrix.h"
 
 namespace linkfit {
@@ -18,10 +19,11 @@ class Factor {
     /// A negative pivot is replaced by its size. Where a likelihood curves upwards, Newton's step
     /// then goes away from the minimum, and as far as it would have gone towards it.
     bool reflect = false;
+    Workers* workers = nullptr;  ///< to share a large matrix among
   };
 
   Factor() = default;
-  Factor(const BlockMatrix& matrix, const Options& options);
+  Factor(BlockMatrix matrix, const Options& options);
   /// From an earlier factor's `parts()`.
   explicit Factor(BlockMatrix parts);
 
@@ -46,13 +48,14 @@ class Factor {
   /// The combination that is the column at `position` less its regression on the earlier ones.
   [[nodiscard]] Vector residual_of(Index position) const;
   /// The inverse of L, with zero rows where a column was skipped.
-  [[nodiscard]] Matrix inverse_triangle() const;
+  [[nodiscard]] Matrix inverse_triangle(Workers* workers = nullptr) const;
   /// The inverse, less what joins two positions of the diagonal block.
-  [[nodiscard]] BlockMatrix inverse() const;
+  [[nodiscard]] BlockMatrix inverse(Workers* workers = nullptr) const;
   [[nodiscard]] Matrix whole_inverse() const;
 
  private:
   bool accept(Index position, double& pivot, double diagonal, const Options& options);
+  void eliminate(Index first, Index end, const Vector& diagonal, const Options& options);
 
   BlockMatrix parts_;  ///< with 1 on the diagonal of a skipped column, and zeros below it
   Vector pivots_;

@@ -58,6 +58,7 @@ Maximum climb(const Problem& problem, const Refit& plan) {
 }  // namespace
 
 Maximum refit(const Problem& problem, const Refit& plan) {
+  if (problem.mixed != nullptr) return (*problem.mixed)(plan);
   Penalised penalised(problem, problem.penalty);
   const Problem whole = problem.through(problem.penalty == 0 ? problem.data : penalised);
   Anchored anchored(whole, plan.anchors);

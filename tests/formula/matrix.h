@@ -33,7 +33,8 @@ inline double number_at(const Frame& frame, int slot, std::size_t row) {
 inline int level_at(const Frame& frame, int slot, std::size_t row) {
   std::int32_t code = 0;
   read_codes(frame.factors.at(slot).codes, {row, 1}, &code);
-  return frame.factors[slot].level_of_code.at(code);
+  const auto& levels = frame.factors[slot].level_of_code;
+  return levels.empty() ? code : levels.at(code);
 }
 
 inline void add_row(Matrix& matrix, const Layout& layout, const PredictorLayout& predictor,

@@ -117,6 +117,11 @@ void check_single(const std::string& family, const std::string& link, Awkward& d
   Numbers score(data.matrix[0].size());
   long double size = 1e-3;
   bool on_edge = false;
+  // A predictor is a sum of terms as large as any row's, and is no better than their last bit.
+  double last_bit = 0;
+  for (const double own : eta)
+    last_bit = std::max(last_bit, std::isinf(own) ? 0 : std::abs(own) * 0x1p-53);
+  long double rounding = 0;
   for (int i = 0; i < data.rows; ++i) {
     const Numbers outward = times(data.y[i] > 0 ? 1 : -1, cone.margin(i, 0));
     ASSERT_EQ(std::isinf(eta[i]), has_note(model, "separation") && cone.can_rise(outward))
@@ -128,10 +133,13 @@ void check_single(const std::string& family, const std::string& link, Awkward& d
     if (at_zero || at_one) allowed.open(times(-1, outward));
     on_edge |= at_zero || at_one;
     const long double own = row_score(family, data.y[i], at);
+    if (!at_zero && !at_one)
+      rounding +=
+          std::abs(row_score(family, data.y[i], inverse_link(link, eta[i] + last_bit)) - own);
     for (std::size_t j = 0; j < score.size(); ++j) score[j] += own * data.matrix[i][j];
     size += std::abs(own) + std::abs(row_score(family, 0.5, at)) * (binomial ? 0 : 1e-3);
   }
-  EXPECT_LE(allowed.greatest(times(1 / size, score)), on_edge ? 1e-4 : 1e-7);
+  EXPECT_LE(allowed.greatest(times(1 / size, score)), (on_edge ? 1e-4 : 1e-7) + (rounding / size));
   for (const auto& [code, message] : model.estimates().notes) {
     if (code != "boundary" || on_edge) continue;
     // Then the maximum must be one of many: rows whose log-likelihood is linear don't hold it.

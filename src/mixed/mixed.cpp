@@ -1,0 +1,258 @@
+#include "mixed/mixed.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.h"
+#include "base/probability.h"
+#include "mixed/opening.h"
+#include "mixed/report.h"
+#include "solve/start.h"
+
+namespace linkfit::mixed {
+namespace {
+
+constexpr int kMostNodes = 100;
+constexpr Index kMostCoefficients = 5'000;
+constexpr double kMostSlopes = 2e8;
+
+void check_groupings(const Problem& problem, const GroupedRows& rows) {
+  const Layout& layout = *problem.shape.layout;
+  const Family::Traits& traits = problem.family.traits();
+  const bool single = traits.support.type == Support::Type::classes ||
+                      (traits.support.type == Support::Type::proportion &&
+                       problem.response.weight == problem.response.count);
+  for (std::size_t g = 0; g < rows.effects.size(); ++g) {
+    const GroupEffects& own = rows.effects[g];
+    const std::string& name = layout.groupings[own.grouping].name;
+    const auto levels = static_cast<double>(rows.structure.groupings[g].levels);
+    if (levels < 2)
+      refuse(
+          "{} has only one level in the rows that are fitted, so no variance between its groups "
+          "can be estimated. Remove its random effect.",
+          name);
+    if (levels >= problem.response.count &&
+        (single || traits.name == "gaussian" || traits.name == "lognormal"))
+      refuse(
+          "{} has a level for each row, so its variance can't be told from that of the rows "
+          "themselves. Remove its random effect, or name a column with several rows in a group.",
+          name);
+    std::vector<std::pair<int, std::string>> seen;
+    for (const auto [term, column, predictor] : own.columns) {
+      const std::pair entry(predictor, layout.random[term].columns.column_names[column]);
+      if (std::ranges::count(seen, entry) > 0)
+        refuse("{0} has the random effect {1} twice. Remove one, as in (1 | {0}) + (0 + x | {0}).",
+               name, entry.second);
+      seen.push_back(entry);
+    }
+  }
+}
+
+/// The likelihood, less what a `SpreadAnchor` takes.
+class Held final : public Objective {
+ public:
+  Held(Laplace& laplace, std::optional<SpreadAnchor> anchor) : laplace_(laplace), anchor_(anchor) {}
+
+  [[nodiscard]] double gap(const Vector& point) const {
+    return anchor_->value(laplace_.rows.effects, laplace_.unpack(point)) - anchor_->at;
+  }
+  [[nodiscard]] double loss(const Vector& point) const {
+    return anchor_ ? anchor_->strength * std::pow(gap(point), 2) / 2 : 0;
+  }
+  [[nodiscard]] Vector slopes(Vector point) const {
+    Vector slopes = Vector::Zero(point.size());
+    for (Index j = 0; j < point.size() - laplace_.outer.size(); ++j) {
+      const double here = point[j];
+      const double step = 1e-6 * limits_[j];
+      point[j] = here + step;
+      const double above = gap(point);
+      point[j] = here - step;
+      slopes[j] = (above - gap(point)) / (2 * step);
+      point[j] = here;
+    }
+    return slopes;
+  }
+
+  void add_to(AscentPlan& plan) {
+    limits_ = plan.limits;
+    if (anchor_)
+      plan.curvature += anchor_->strength * slopes(plan.start) * slopes(plan.start).transpose();
+  }
+
+  double evaluate(const Vector& point, Vector& gradient) override {
+    const double value = laplace_.evaluate(point, gradient);
+    if (anchor_) gradient -= anchor_->strength * gap(point) * slopes(point);
+    return value - loss(point);
+  }
+
+ private:
+  Laplace& laplace_;
+  std::optional<SpreadAnchor> anchor_;
+  Vector limits_;
+};
+
+/// The roots without the entries that change the log-likelihood by less than `least`.
+Roots without_faint(const Laplace& laplace, Roots roots, double least) {
+  const Structure& structure = laplace.rows.structure;
+  each_entry(laplace.rows.triangles, [&](std::size_t g, Index i, Index j) {
+    const double information = structure.own_blocks(g, laplace.conditional.gram)
+                                   .col(i + (i * roots[g].rows()))
+                                   .lpNorm<1>();
+    if (roots[g](i, j) * roots[g](i, j) * information < least) roots[g](i, j) = 0;
+  });
+  return roots;
+}
+
+bool is_singular(const Roots& roots) {
+  return std::ranges::any_of(
+      roots, [](const Matrix& root) { return (root.diagonal().array() == 0).any(); });
+}
+
+/// The information of a mixed model has no diagonal block.
+void make_dense(Point& point) {
+  auto basis = std::make_shared<Basis>(*point.basis);
+  basis->diagonal = 0;
+  point.basis = std::move(basis);
+}
+
+}  // namespace
+
+MixedProblem::MixedProblem(const Problem& problem, Pass& pass,
+                           const std::vector<std::uint8_t>& kept, Method method)
+    : problem(problem), pass(pass), rows(pass, problem.shape, kept), method(method) {
+  check_groupings(problem, rows);
+  if (method.nodes < 1 || method.nodes > kMostNodes)
+    refuse("--quadrature cannot be {}. Give 1 to {}.", method.nodes, kMostNodes);
+  if (method.nodes > 1 && (rows.effects.size() > 1 || rows.effects[0].width() > 1))
+    refuse(
+        "--quadrature is for one random effect of one grouping, such as (1 | group). Leave it "
+        "out.");
+  const Index size = problem.shape.size();
+  if (size > kMostCoefficients || static_cast<double>(size * rows.structure.size()) > kMostSlopes) {
+    refuse(
+        "The model has {} coefficients and {} random effects. The limits are {} coefficients, and "
+        "{:.0f} for the "
+        "product. Make a factor of many levels a random effect too.",
+        size, rows.structure.size(), kMostCoefficients, kMostSlopes);
+  }
+}
+
+/// The plain model's maximum gives the basis, the aliased columns and the separated rows, which the
+/// groups don't change. They do change whether a spread or extra zeros are at a limit, or a mean on
+/// a bound.
+Maximum MixedProblem::start_for(const Refit& plan, Workers& workers) const {
+  Pass own = pass.plain(workers);
+  const Problem plain = problem.through(own);
+  Maximum start{{}, plan.in_use, {}, {}, {}};
+  try {
+    start = linkfit::refit(plain, {.in_use = plan.in_use, .anchors = plan.anchors});
+  } catch (const FitError&) {
+    if (!std::isfinite(
+            Probe{first_point(plain, problem.family.start(problem.response), plan.in_use)}
+                .evaluate(plain, {.ask = Ask::value})
+                .value))
+      throw;
+  }
+  const bool holds =
+      problem.family.size() == 1 || problem.family.traits().support.type == Support::Type::classes;
+  if (!start.point.basis || start.edge != Edge::none || (start.separation && !holds)) {
+    start.point = first_point(plain, problem.family.start(problem.response), start.identified);
+    start.separation.reset();
+    start.edge = Edge::none;
+  }
+  return start;
+}
+
+MixedMaximum MixedProblem::climb(Maximum start, Roots roots, const Change& change, double unit,
+                                 bool to_report, Workers& workers) const {
+  constexpr double kNothing = 1e-6;
+  constexpr double kDoubtful = 1e-2;
+  make_dense(start.point);
+  const Basis& basis = *start.point.basis;
+  Laplace laplace(rows, change.y != nullptr ? *change.y : rows.y, pass, problem.shape,
+                  problem.family, start.point.basis, method, workers);
+  for (const auto& [model, at, strength] : change.plan.anchors)
+    laplace.modes.tethers.push_back(
+        {to_dense(Readout(problem.shape, basis).of(model), basis.size()), at, strength / unit});
+  AscentPlan plan = open(laplace, problem.shape, basis, problem.response.count,
+                         {1, std::move(roots), start.point.coefficients});
+  Held held(laplace, change.anchor);
+  held.add_to(plan);
+  Doubts doubts(laplace);
+  if (to_report && method.linear) plan.probed = [&](Index column) { doubts.note(column); };
+  if (!to_report) {
+    plan.doubts = [&](const Vector& point) {
+      return is_singular(without_faint(laplace, laplace.unpack(point).roots, kDoubtful));
+    };
+  }
+  Summit summit = ascend(held, plan);
+
+  MixedMaximum found{std::move(start), 0, laplace.unpack(summit.point)};
+  const Roots clean = without_faint(laplace, found.parameters.roots, kNothing);
+  found.singular = is_singular(clean);
+  if (found.singular && !change.anchor) {
+    found.parameters.roots = clean;
+    Vector unused;
+    summit.value = laplace.evaluate(laplace.pack(found.parameters), unused);
+  }
+  found.fixed.iterations = summit.iterations;
+  found.fixed.point.coefficients = found.parameters.coefficients = laplace.modes.coefficients;
+  const double value = summit.value + held.loss(summit.point) +
+                       (laplace.first_entry() == 0 ? laplace.conditional.constant(0).value : 0);
+  Vector unused = Vector::Zero(basis.size());
+  found.log_lik = value + laplace.modes.pull(unused);
+  found.fixed.sums.value = value * (to_report ? found.parameters.dispersion : unit);
+  if (!to_report) return found;
+
+  // A coefficient that the likelihood has let go of may be at a limit, as an infinite theta is.
+  if (Spectrum(summit.information).values[0] < 1e3 * kFlat) {
+    Pass own = pass.plain(workers);
+    Probe probe(found.fixed.point, found.fixed.identified);
+    Step step;
+    step.move = found.fixed.point.coefficients - laplace.unpack(plan.start).coefficients;
+    step.reach = 1;
+    if (std::optional<Separation> separation =
+            Separation::find(problem.through(own), probe, step, false)) {
+      found.fixed.separation = std::move(separation);
+      found.fixed.point = std::move(probe.point);
+      return climb(std::move(found.fixed), {}, change, unit, true, workers);
+    }
+  }
+  report(laplace, summit, doubts, found);
+  return found;
+}
+
+MixedMaximum MixedProblem::maximise(Workers& workers, bool to_report) const {
+  const Change none{{.in_use = std::vector<bool>(problem.shape.size(), true)}};
+  return climb(start_for(none.plan, workers), {}, none, 1, to_report, workers);
+}
+
+MixedMaximum MixedProblem::refit(const MixedMaximum& whole, const Change& change,
+                                 Workers& workers) const {
+  const Refit& plan = change.plan;
+  const bool warm = plan.start.basis && (plan.start.basis->limit.empty() || change.anchor);
+  return climb(warm ? Maximum{plan.start, plan.in_use, {}, {}, {}} : start_for(plan, workers),
+               whole.singular ? Roots{} : whole.parameters.roots, change,
+               whole.parameters.dispersion, false, workers);
+}
+
+std::shared_ptr<const Effects> MixedProblem::draw(const MixedMaximum& whole,
+                                                  const Vector& coefficients, Random& random,
+                                                  Workers& workers) const {
+  Laplace laplace(rows, rows.y, pass, problem.shape, problem.family, whole.fixed.point.basis,
+                  method, workers);
+  const auto& [dispersion, roots, estimates] = whole.parameters;
+  Modes& modes = laplace.modes;
+  modes.coefficients = coefficients;
+  if (!modes.find(roots, {}, dispersion, 1e-6)) return whole.effects;
+  const Vector noise =
+      Vector::NullaryExpr(modes.u.size(), [&] { return normal_quantile(uniform(random)); });
+  const Vector drawn =
+      rows.structure.times(roots, modes.u + (std::sqrt(dispersion) * modes.factor.colour(noise)));
+  auto effects = std::make_shared<Effects>(*whole.effects);
+  for (std::size_t g = 0; g < effects->size(); ++g)
+    (*effects)[g].modes = rows.structure.groupings[g].of(drawn);
+  return effects;
+}
+
+}  // namespace linkfit::mixed

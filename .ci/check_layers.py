@@ -26,6 +26,7 @@ LAYERS = [
 # The layer that each public header belongs to. The one that gathers them all is for users.
 PUBLIC = {
     "error.h": "base",
+    "posterior.h": "sample",
     "control.h": "base",
     "result.h": "base",
     "table.h": "table",

@@ -41,6 +41,7 @@ class ModelArguments {
   [[nodiscard]] Data read(const std::vector<Spec>& specs, const Control& control,
                           const std::vector<std::string>& shown = {}) const;
   [[nodiscard]] const std::string& data_path() const { return data_path_; }
+  [[nodiscard]] const ReadOptions& reading() const { return reading_; }
   void set_data_path(std::string path) { data_path_ = std::move(path); }
 
  private:

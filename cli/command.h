@@ -80,5 +80,6 @@ std::unique_ptr<Command> plot_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> boxcox_command();
 std::unique_ptr<Command> permute_command();
+std::unique_ptr<Command> sample_command();
 
 }  // namespace linkfit::cli

@@ -2,10 +2,11 @@
 #include <filesystem>
 #include <ranges>
 
-#include "arguments.h"
+#include "analysis.h"
 #include "base/errors.h"
 #include "linkfit/analysis.h"
 #include "model_file.h"
+#include "sampling.h"
 
 namespace linkfit::cli {
 namespace {
@@ -13,18 +14,29 @@ namespace {
 class Compare final : public Command {
  public:
   Usage usage() override {
-    return {"compare",
-            "Rank models by AIC, and test those that nest",
-            arguments_.groups_with({{"MODELS...", "",
-                                     "Formulas or saved models, then DATA; or saved models alone. "
-                                     "--family may list several, with commas",
-                                     &words_}}),
-            {"linkfit compare 'Alive ~ 1' 'Alive ~ Time' cold_fish.csv --family binomial",
-             "linkfit compare 'claims ~ age + region' claims.csv --family poisson,negbin "
-             "--exposure years"}};
+    return {
+        "compare",
+        "Rank models by AIC or LOO, and test those that nest",
+        arguments_.groups_with(sampling_.after(
+            {{"MODELS...", "",
+              "Formulas or saved models, then DATA; or saved models alone. "
+              "--family may list several, with commas",
+              &words_},
+             {"--method", "METHOD",
+              "aic (default), or loo, which samples each posterior and scores it on rows left out",
+              &method_},
+             seed_option(seed_)})),
+        {"linkfit compare 'Alive ~ 1' 'Alive ~ Time' cold_fish.csv --family binomial",
+         "linkfit compare 'claims ~ age + region' claims.csv --family poisson,negbin "
+         "--exposure years"}};
   }
 
   Result run(const Common& common) override {
+    const bool by_loo = choice_of("--method", method_, {"aic", "loo"}) == "loo";
+    if (sampling_.given() && !by_loo)
+      refuse("--prior, --chains and --draws are for a posterior. Add --method loo.");
+    if (by_loo && is_model_file(words_.back()))
+      refuse("--method loo needs data to sample from. Put the data file last.");
     if (is_model_file(words_.back())) return compare_as_saved();
     const std::string data_path = words_.back();
     if (data_path.find('~') != std::string::npos && !std::filesystem::exists(data_path))
@@ -38,7 +50,9 @@ class Compare final : public Command {
     if (specs.size() < 2) return compare(specs, Table());  // which refuses, before a long read
     arguments_.set_data_path(data_path);
     const Data data = arguments_.read(specs, common.control);
-    return with_notes(compare(specs, data.table, common.control), data.notes);
+    return with_notes(by_loo ? compare(specs, data.table, sampling_.options(seed_), common.control)
+                             : compare(specs, data.table, common.control),
+                      data.notes);
   }
 
  private:
@@ -66,6 +80,9 @@ class Compare final : public Command {
 
   ModelArguments arguments_;
   std::vector<std::string> words_;
+  std::string method_;
+  Sampling sampling_;
+  std::uint64_t seed_ = 1;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "linkfit/report.h"
 #include "output_file.h"
 #include "picture.h"
+#include "sampling.h"
 
 namespace linkfit::cli {
 namespace {
@@ -28,22 +29,22 @@ class Plot final : public Document {
   Usage usage() override {
     return {"plot",
             "Draw a model",
-            arguments.groups(
+            arguments.groups(sampling_.after(
                 {{"-o", "FILE", "Where to write it: .svg, .png or .pdf", &path},
                  {"--kind", "KIND",
                   "fit (default), diagnostics, observed, coefficients, effects, groups, rootogram, "
-                  "profile "
-                  "or surface",
+                  "profile or surface; or after sampling, posterior, trace or predictive",
                   &options_.kind},
                  {"--x", "COL", "For fit and effects: the column along the axis", &options_.x},
                  {"--group", "COL", "For fit and effects: the column that gets the colours",
                   &options_.group},
                  {"--term", "TERM",
-                  "For coefficients, profile and surface: a coefficient; may be repeated",
+                  "For coefficients, profile, surface, posterior and trace: a coefficient; may be "
+                  "repeated",
                   &options_.terms},
                  {"--grid", "TERM=FROM:TO:STEP",
                   "For profile and surface: a coefficient with its range", &grid_},
-                 seed_option(options_.seed)}),
+                 seed_option(options_.seed)})),
             {"linkfit plot 'Alive ~ Time' cold_fish.csv --family binomial -o fit.svg",
              "linkfit plot 'claims ~ age + region' claims.csv --family poisson --exposure years "
              "--kind rootogram -o counts.png"}};
@@ -54,9 +55,17 @@ class Plot final : public Document {
     const PictureFormat format = picture_format(path);
     options_.level = common.level;
     for (const std::string& text : grid_) options_.grid.push_back(GridAxis::parse(text));
+    const bool sampled = is_posterior_plot(options_.kind);
+    if (sampling_.given() && !sampled)
+      refuse(
+          "--prior, --chains and --draws are for a posterior. Add --kind posterior, trace or "
+          "predictive.");
     const Spec spec = arguments.spec();
     const Data data = arguments.read({spec}, common.control);
-    const Figure figure = plot(spec, data.table, options_, common.control);
+    const Figure figure =
+        sampled ? sample(spec, data.table, sampling_.options(options_.seed), common.control)
+                      .plot(data.table, options_, common.control)
+                : plot(spec, data.table, options_, common.control);
     file.write(picture_of(figure, format));
     return with_notes(written(figure.notes), data.notes);
   }
@@ -64,6 +73,7 @@ class Plot final : public Document {
  private:
   PlotOptions options_;
   std::vector<std::string> grid_;
+  Sampling sampling_;
 };
 
 class Report final : public Document {

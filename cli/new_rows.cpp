@@ -24,17 +24,47 @@ void add_new(Names& names, const Names& more) {
 
 }  // namespace
 
+std::vector<Option> predict_options(PredictOptions& options) {
+  return {{"--type", "TYPE",
+           "response (the mean; default), link, or a part that the model has: count, "
+           "zero, extra-zero, probability or quantile",
+           &options.type},
+          {"--quantile", "P", "Which quantile (default: 0.5); may be repeated", &options.quantiles},
+          {"--interval", "KIND",
+           "confidence (for the mean; default), prediction (for a new observation) or none",
+           &options.interval},
+          {"--groups", "WHICH",
+           "With random effects: each row's own groups (default), new ones, or none (the "
+           "population)",
+           &options.groups}};
+}
+
+std::vector<Option> NewRows::options(std::vector<Option> first, const std::vector<Option>& last) {
+  first.insert(first.end(),
+               {{"--at", "COL=VALUE",
+                 "Use these values, in place of a file. Commas separate values and columns. "
+                 "Repeating a column "
+                 "adds rows, and different columns are crossed",
+                 &at_, true},
+                {"--keep", "COL", "Show a column of the data too; may be repeated", &keep_}});
+  first.insert(first.end(), last.begin(), last.end());
+  return first;
+}
+
 std::vector<OptionGroup> NewRows::groups(const std::vector<Option>& own) {
-  std::vector<Option> options{
-      {"MODEL", "", "A file made by 'linkfit fit --save'", &model_path_},
-      {"DATA", "", kDataHelp, &data_path_},
-      {"--at", "COL=VALUE",
-       "Use these values, in place of DATA. Commas separate values and columns. Repeating a column "
-       "adds rows, and different columns are crossed",
-       &at_, true},
-      {"--keep", "COL", "Show a column of the data too; may be repeated", &keep_}};
-  options.insert(options.end(), own.begin(), own.end());
-  return {{"Options", std::move(options)}, data_options(reading_)};
+  return {{"Options", options({{"MODEL", "", "A file made by 'linkfit fit --save'", &model_path_},
+                               {"DATA", "", kDataHelp, &data_path_}},
+                              own)},
+          data_options(reading_)};
+}
+
+std::vector<Option> NewRows::beside_formula(const std::vector<Option>& own) {
+  return options({{"--predict", "FILE", "Predict the rows of this file", &data_path_}}, own);
+}
+
+bool NewRows::given() const {
+  if (data_path_ && !at_.empty()) refuse("--predict and --at both give rows. Use one of them.");
+  return data_path_ || !at_.empty();
 }
 
 Model NewRows::model() const {

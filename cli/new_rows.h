@@ -4,16 +4,24 @@
 #include <string>
 #include <vector>
 
-#include "command.h"
+#include "arguments.h"
 #include "read/read.h"
 
 namespace linkfit::cli {
+
+std::vector<Option> predict_options(PredictOptions& options);
 
 /// MODEL and the rows to apply it to: DATA or `--at`, with `--keep` and the data options.
 class NewRows {
  public:
   /// The groups of a command whose own options are `own`.
   std::vector<OptionGroup> groups(const std::vector<Option>& own);
+
+  /// For a command that has a FORMULA and DATA: `--predict` and `--at`, then `own`.
+  std::vector<Option> beside_formula(const std::vector<Option>& own);
+  [[nodiscard]] bool given() const;
+  [[nodiscard]] std::string path() const { return data_path_.value_or(""); }
+  void read_as(const ReadOptions& options) { reading_ = options; }
 
   [[nodiscard]] Model model() const;
   /// Reads the columns that the model can use, and those to show. It does without inputs that are
@@ -23,7 +31,21 @@ class NewRows {
   /// The columns to show, once the rows are read.
   [[nodiscard]] const std::vector<std::string>& shown() const { return shown_; }
 
+  /// Reads the rows, and predicts them from a `Model` or a `Posterior`.
+  template <class Fitted>
+  Result predict(const Fitted& fitted, PredictOptions options, const Common& common) {
+    const auto inputs = [&](const std::string& groups) {
+      return options.interval == "prediction" ? fitted.simulation_inputs(groups)
+                                              : fitted.inputs(groups);
+    };
+    const Data data = read(inputs(options.groups), inputs("none"), common.control);
+    options.level = common.level;
+    options.keep = shown_;
+    return with_notes(fitted.predict(data.table, options, common.control), data.notes);
+  }
+
  private:
+  std::vector<Option> options(std::vector<Option> first, const std::vector<Option>& last);
   void choose_columns(const std::vector<Field>& inputs);
   [[nodiscard]] Data read_file() const;
   Data read_at();

@@ -9,6 +9,7 @@
 #include "linkfit/figure.h"
 #include "linkfit/model.h"
 #include "linkfit/named.h"
+#include "linkfit/posterior.h"
 #include "linkfit/report.h"
 #include "linkfit/result.h"
 #include "linkfit/spec.h"

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "linkfit/model.h"
+#include "linkfit/posterior.h"
 
 namespace linkfit {
 
@@ -34,6 +34,13 @@ Result ask(std::string_view question, const Model& model, const Source& data,
 /// `suggest`, which needs no model.
 Result ask_for_family(const Spec& spec, const Source& data, const Arguments& arguments = {},
                       const Control& control = {});
+
+/// `sample`, with the members of `SampleOptions`.
+Posterior ask_for_posterior(const Spec& spec, const Source& data, const Arguments& arguments = {},
+                            const Control& control = {});
+/// A method of `Posterior` by its name. `summary`, `group_effects` and `draws` read no data.
+Result ask(std::string_view question, const Posterior& posterior, const Source& data,
+           const Arguments& arguments = {}, const Control& control = {});
 
 /// The message with `--zero-inflated` and its like spelt as keywords, in backticks.
 std::string with_keywords(std::string message);

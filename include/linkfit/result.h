@@ -34,6 +34,7 @@ struct ResultColumn {
     estimate,   ///< about five significant digits, aligned on the decimal point
     statistic,  ///< two decimals
     p_value,    ///< three significant digits
+    count,      ///< no decimals
     data,       ///< the user's own numbers, unrounded
     verdict,    ///< 1 for true, 0 for false and NaN for neither
     /// Sentences, which people get below the table under each row's first cell. What follows a line

@@ -30,6 +30,8 @@ class Workers {
   /// Names the work from here on for the caller's watch, with its steps if they are known.
   void begin(std::string_view work, std::size_t steps = 0);
   void advance(std::size_t steps = 1);
+  /// Throws `Interrupted` once the caller has asked to stop.
+  void checkpoint();
 
   /// Calls `work(task)` for each task below `count`, in any order. If several throw, the error of
   /// the first task is the one that arrives.
@@ -51,7 +53,6 @@ class Workers {
   struct Arena;
   explicit Workers(std::shared_ptr<Watcher> watcher);
   Arena& arena();
-  void checkpoint();
 
   int threads_;
   std::shared_ptr<Watcher> watcher_;  ///< null if nobody watches

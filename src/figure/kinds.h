@@ -25,6 +25,9 @@ struct Observations {
   std::string name;  ///< of the response, for an axis
 };
 
+/// Refuses an option that is not among those that the kind `takes`.
+void check_options(const PlotOptions& options, const std::string& kind, std::string_view takes);
+
 // curves.cpp
 std::string draw_fit(const Study& study, const PlotOptions& options, Figure& figure);
 std::string draw_effects(const Study& study, const PlotOptions& options, Figure& figure);

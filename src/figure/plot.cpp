@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "figure/kinds.h"
+#include "linkfit/posterior.h"
 #include "model/summary.h"
 
 namespace linkfit {
@@ -42,6 +43,17 @@ Observations::Observations(const Study& study) {
     name += " is " + study.model().success;
 }
 
+void check_options(const PlotOptions& options, const std::string& kind, std::string_view takes) {
+  for (const auto& [option, given] : {std::pair("--x", !options.x.empty()),
+                                      {"--group", !options.group.empty()},
+                                      {"--term", !options.terms.empty()},
+                                      {"--grid", !options.grid.empty()}}) {
+    if (given && takes.find(option) == std::string_view::npos)
+      refuse("The {} plot has no use for {}. Leave it out, or choose another --kind.", kind,
+             option);
+  }
+}
+
 }  // namespace figure
 namespace {
 
@@ -63,17 +75,12 @@ const PlotKind& kind_of(const PlotOptions& options) {
                                             {"profile", draw_profile, "--term --grid", true},
                                             {"surface", draw_surface, "--term --grid", true},
                                             {"groups", draw_groups, ""}};
+  if (is_posterior_plot(options.kind))
+    refuse("The {} plot is of a posterior. Call sample, and plot what it gives.", options.kind);
   const std::string name = choice_of("--kind", options.kind, cells_of(kKinds, &PlotKind::name));
   const PlotKind& kind =
       name.empty() ? kKinds[0] : *std::ranges::find(kKinds, name, &PlotKind::name);
-  for (const auto& [option, given] : {std::pair("--x", !options.x.empty()),
-                                      {"--group", !options.group.empty()},
-                                      {"--term", !options.terms.empty()},
-                                      {"--grid", !options.grid.empty()}}) {
-    if (given && kind.options.find(option) == std::string_view::npos)
-      refuse("The {} plot has no use for {}. Leave it out, or choose another --kind.", kind.name,
-             option);
-  }
+  check_options(options, kind.name, kind.options);
   return kind;
 }
 

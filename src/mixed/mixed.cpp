@@ -7,7 +7,6 @@
 #include "base/probability.h"
 #include "mixed/opening.h"
 #include "mixed/report.h"
-#include "solve/start.h"
 
 namespace linkfit::mixed {
 namespace {
@@ -108,13 +107,6 @@ bool is_singular(const Roots& roots) {
       roots, [](const Matrix& root) { return (root.diagonal().array() == 0).any(); });
 }
 
-/// The information of a mixed model has no diagonal block.
-void make_dense(Point& point) {
-  auto basis = std::make_shared<Basis>(*point.basis);
-  basis->diagonal = 0;
-  point.basis = std::move(basis);
-}
-
 }  // namespace
 
 MixedProblem::MixedProblem(const Problem& problem, Pass& pass,
@@ -137,37 +129,19 @@ MixedProblem::MixedProblem(const Problem& problem, Pass& pass,
   }
 }
 
-/// The plain model's maximum gives the basis, the aliased columns and the separated rows, which the
-/// groups don't change. They do change whether a spread or extra zeros are at a limit, or a mean on
-/// a bound.
 Maximum MixedProblem::start_for(const Refit& plan, Workers& workers) const {
-  Pass own = pass.plain(workers);
-  const Problem plain = problem.through(own);
-  Maximum start{{}, plan.in_use, {}, {}, {}};
-  try {
-    start = linkfit::refit(plain, {.in_use = plan.in_use, .anchors = plan.anchors});
-  } catch (const FitError&) {
-    if (!std::isfinite(
-            Probe{first_point(plain, problem.family.start(problem.response), plan.in_use)}
-                .evaluate(plain, {.ask = Ask::value})
-                .value))
-      throw;
-  }
+  // Groups don't change which rows are separated, but may take a spread or extra zeros off a limit.
   const bool holds =
       problem.family.size() == 1 || problem.family.traits().support.type == Support::Type::classes;
-  if (!start.point.basis || start.edge != Edge::none || (start.separation && !holds)) {
-    start.point = first_point(plain, problem.family.start(problem.response), start.identified);
-    start.separation.reset();
-    start.edge = Edge::none;
-  }
-  return start;
+  Pass own = pass.plain(workers);
+  return inner_start(problem.through(own), plan, holds);
 }
 
 MixedMaximum MixedProblem::climb(Maximum start, Roots roots, const Change& change, double unit,
                                  bool to_report, Workers& workers) const {
   constexpr double kNothing = 1e-6;
   constexpr double kDoubtful = 1e-2;
-  make_dense(start.point);
+  start.point.basis = without_diagonal(*start.point.basis);
   const Basis& basis = *start.point.basis;
   Laplace laplace(rows, change.y != nullptr ? *change.y : rows.y, pass, problem.shape,
                   problem.family, start.point.basis, method, workers);

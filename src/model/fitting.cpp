@@ -133,6 +133,11 @@ DesignSpec design_spec(const Spec& spec) {
   return text;
 }
 
+double power_of(const Spec& spec, const LearntDesign& learnt, Workers& workers) {
+  return estimates_power(spec) ? best_power(spec, learnt, workers)
+                               : spec.power.value_or(kUndefined);
+}
+
 View::View(const Spec& spec, const LearntDesign& learnt, FamilyPtr own, Workers& workers)
     : family(std::move(own)),
       shape(learnt.design.layout(), *family),
@@ -141,6 +146,13 @@ View::View(const Spec& spec, const LearntDesign& learnt, FamilyPtr own, Workers&
       response(pass.evaluate({.ask = Ask::response}).response),
       problem{pass, shape, *family, response, static_cast<double>(learnt.rows.kept)} {
   check_support(*shape.layout, *family, response);
+}
+
+void View::require_rows_of(const ModelState& model) const {
+  if (response.fingerprint == model.fingerprint && shape.size() == model.shape.size()) return;
+  refuse(
+      "This is not the data that the model was fitted to, or it has been changed since. Fit the "
+      "model again, or use predict.");
 }
 
 std::unique_ptr<Fitting> Fitting::of(const Spec& spec, const DesignSpec& design, const Source& data,
@@ -161,8 +173,7 @@ Fitting::Fitting(Spec own_spec, LearntDesign own_design, Workers& workers)
     : spec(std::move(own_spec)),
       learnt(std::move(own_design)),
       workers(workers),
-      power(estimates_power(spec) ? best_power(spec, learnt, workers)
-                                  : spec.power.value_or(kUndefined)),
+      power(power_of(spec, learnt, workers)),
       view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers) {
   check_size(view.shape);
   if (!view.shape.layout->random.empty()) {

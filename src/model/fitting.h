@@ -16,11 +16,17 @@ namespace linkfit {
 /// The formulas and columns of a spec. Refuses options that don't go together.
 DesignSpec design_spec(const Spec& spec);
 
+/// Tweedie's, given or estimated; NaN for other families.
+double power_of(const Spec& spec, const LearntDesign& learnt, Workers& workers);
+
 /// The rows, as one family sees them. The design and the workers must outlive it.
 struct View {
   View(const Spec& spec, const LearntDesign& learnt, FamilyPtr own, Workers& workers);
   View(const View&) = delete;
   View& operator=(const View&) = delete;
+
+  /// Refuses rows other than those that the model was fitted to.
+  void require_rows_of(const ModelState& model) const;
 
   FamilyPtr family;
   Shape shape;

@@ -215,6 +215,15 @@ void on_default_family(const Problem& problem, Notes& notes) {
 
 }  // namespace
 
+std::vector<Note> notes_on_rows(const Spec& spec, const Problem& problem, Maximum& maximum,
+                                const RowCounts& rows) {
+  Notes notes;
+  on_rows(rows, notes);
+  on_aliasing(spec, fates_of(problem, maximum), notes);
+  if (spec.family.empty()) on_default_family(problem, notes);
+  return std::move(notes.all);
+}
+
 std::vector<Note> notes_on(const Spec& spec, const Problem& problem, Maximum& maximum,
                            const RowCounts& rows, const Estimates& estimates) {
   Notes notes;

@@ -11,5 +11,8 @@ namespace linkfit {
 /// What the reader of a fit should know about it.
 std::vector<Note> notes_on(const Spec& spec, const Problem& problem, Maximum& maximum,
                            const RowCounts& rows, const Estimates& estimates);
+/// Those that are about the rows and columns alone.
+std::vector<Note> notes_on_rows(const Spec& spec, const Problem& problem, Maximum& maximum,
+                                const RowCounts& rows);
 
 }  // namespace linkfit

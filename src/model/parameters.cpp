@@ -8,7 +8,16 @@ namespace linkfit {
 
 using Role = Predictor::Role;
 
-double Parameter::reported(double value) const {
+std::string prefix_of(Role role) {
+  if (role == Role::zero) return "zero_";
+  return role == Role::dispersion ? "dispersion_" : "";
+}
+
+std::string full_name(Role role, const std::string& level, const std::string& term) {
+  return (level.empty() ? prefix_of(role) : level + ':') + term;
+}
+
+double transformed(Predictor::Transform transform, double value) {
   if (transform == Predictor::Transform::none) return value;
   return std::exp(value) + (transform == Predictor::Transform::one_plus_exp ? 1 : 0);
 }

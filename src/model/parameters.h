@@ -7,6 +7,13 @@
 
 namespace linkfit {
 
+double transformed(Predictor::Transform transform, double value);
+
+/// `zero_`, `dispersion_` or nothing.
+std::string prefix_of(Predictor::Role role);
+/// A name that is distinct among all a model's tables.
+std::string full_name(Predictor::Role role, const std::string& level, const std::string& term);
+
 /// One number that a fit reports: a coefficient, a threshold, or a plain parameter such as theta.
 struct Parameter {
   Predictor::Role role;  ///< which table it goes in
@@ -15,7 +22,7 @@ struct Parameter {
   SparseVector model;  ///< as a function of the model's coefficients, before the transform
   Predictor::Transform transform = Predictor::Transform::none;
 
-  [[nodiscard]] double reported(double value) const;
+  [[nodiscard]] double reported(double value) const { return transformed(transform, value); }
 };
 
 std::vector<Parameter> parameters_of(const Shape& shape, const Family& family);

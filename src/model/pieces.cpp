@@ -15,28 +15,18 @@
 #include "pass/row_terms.h"
 
 namespace linkfit {
-namespace {
-
-/// Shows each coefficient with its name among those of all the tables.
-template <class Visit>
-void for_each_coefficient(const Estimates& estimates, Visit visit) {
-  using enum Predictor::Role;
-  for (const Coefficient& own : estimates.coefficients)
-    visit(main, own, own.level.empty() ? own.term : own.level + ':' + own.term);
-  for (const Coefficient& own : estimates.dispersion_coefficients)
-    visit(dispersion, own, "dispersion_" + own.term);
-  for (const Coefficient& own : estimates.zero_coefficients) visit(zero, own, "zero_" + own.term);
-  for (const Coefficient& own : estimates.thresholds) visit(threshold, own, own.term);
-}
-
-}  // namespace
 
 std::vector<Coefficient> Model::coefficients() const {
   std::vector<Coefficient> all;
-  for_each_coefficient(state_->estimates,
-                       [&](Predictor::Role, const Coefficient& own, std::string name) {
-                         all.emplace_back(own).term = std::move(name);
-                       });
+  using enum Predictor::Role;
+  const Estimates& fit = state_->estimates;
+  for (const auto& [role, table] : {std::pair(main, &fit.coefficients),
+                                    {dispersion, &fit.dispersion_coefficients},
+                                    {zero, &fit.zero_coefficients},
+                                    {threshold, &fit.thresholds}}) {
+    for (const Coefficient& own : *table)
+      all.emplace_back(own).term = full_name(role, own.level, own.term);
+  }
   return all;
 }
 
@@ -121,10 +111,7 @@ Result Model::fitted(const Source& data, const Control& control) const {
   const LearntDesign learnt =
       Design::learn(design_spec(model.spec), data, Design::Check::always, workers);
   View view(model.spec, learnt, model.family, workers);
-  if (view.response.fingerprint != model.fingerprint || view.shape.size() != model.shape.size())
-    refuse(
-        "This is not the data that the model was fitted to, or it has been changed since. Fit the "
-        "model again, or use predict.");
+  view.require_rows_of(model);
 
   const std::vector<std::uint8_t> kept = learnt.frames.kept();
   std::vector<std::size_t> places(kept.size());

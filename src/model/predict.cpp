@@ -6,10 +6,10 @@
 #include <optional>
 
 #include "base/errors.h"
+#include "model/new_rows.h"
 #include "model/observation.h"
 #include "model/question.h"
 #include "model/random_effects.h"
-#include "model/rows.h"
 #include "model/summary.h"
 #include "pass/row_variance.h"
 
@@ -18,10 +18,8 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-using Cells = std::array<std::vector<double>, 4>;
-
 void answer(const ModelState& model, const Question& question, double multiple, ModelRows& rows,
-            Cells& cells) {
+            Predicted& cells) {
   const Block& block = rows.block();
   const Target& target = *question.target;
   const RowTerms spare = block.terms();
@@ -56,7 +54,7 @@ void answer(const ModelState& model, const Question& question, double multiple, 
 
 /// Puts the limits for a new observation in place of the mean's.
 void answer_for_observation(const ModelState& model, const ObservationInterval& interval,
-                            ModelRows& rows, Cells& cells) {
+                            ModelRows& rows, Predicted& cells) {
   const Block& block = rows.block();
   const RowTerms spare = block.terms();
   for (std::size_t k = 0; k < model.family->size(); ++k)
@@ -119,13 +117,25 @@ void repeat(ResultColumn& column, std::size_t each, std::size_t whole) {
 Result Model::predict(const Source& data, const PredictOptions& options,
                       const Control& control) const {
   const ModelState& model = *state_;
+  const double multiple = interval_multiple(options.level, model.test_df());
+  const std::optional<ObservationInterval> observation = observation_interval(model, options);
+  return predict_rows(model, data, options, control,
+                      [&](const Question& question, ModelRows& rows, Predicted& cells) {
+                        answer(model, question, multiple, rows, cells);
+                        if (observation) answer_for_observation(model, *observation, rows, cells);
+                      });
+}
+
+Result predict_rows(const ModelState& model, const Source& data, const PredictOptions& options,
+                    const Control& control,
+                    const std::function<void(const Question&, ModelRows&, Predicted&)>& answer) {
   const Family::Traits& traits = model.family->traits();
   const Question question = question_of(model, options);
-  const double multiple = interval_multiple(options.level, model.test_df());
+  interval_multiple(options.level, kInfinity);  // which checks the level
   const std::size_t rows = count_rows(data);
   const std::size_t each = question.arguments.size();
 
-  Cells cells;
+  Predicted cells;
   const bool wide = options.type == "response" && traits.support.type == Support::Type::classes;
   const bool with_errors = !wide && options.interval != "none";
   for (std::size_t j = 0; j < (with_errors ? cells.size() : 1); ++j)
@@ -133,7 +143,7 @@ Result Model::predict(const Source& data, const PredictOptions& options,
   Result result{
       .values = {{"type", options.type}, {"level", options.level}, {"interval", options.interval}},
       .heading = {{"Predicted", question.description}}};
-  const std::optional<ObservationInterval> observation = observation_interval(model, options);
+  const bool observation = observation_interval(model, options).has_value();
   if (observation) result.heading.push_back({"Interval", "for a new observation"});
   const Groups groups = groups_of(model, options.groups, Groups::own, Groups::fresh);
   if (model.effects) {
@@ -141,12 +151,8 @@ Result Model::predict(const Source& data, const PredictOptions& options,
                                                  : "a typical one, with random effects of 0";
     result.heading.push_back({"Groups", groups == Groups::own ? "each row's own" : others});
   }
-  result.notes = visit_rows(model, data, {observation.has_value(), groups}, rows, control,
-                            [&](ModelRows& own) {
-                              answer(model, question, multiple, own, cells);
-                              if (observation)
-                                answer_for_observation(model, *observation, own, cells);
-                            });
+  result.notes = visit_rows(model, data, {observation, groups}, rows, control,
+                            [&](ModelRows& own) { answer(question, own, cells); });
   const auto impossible = [&](double mean) {
     return mean < traits.support.lower || mean > traits.support.upper;
   };

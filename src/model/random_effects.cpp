@@ -19,6 +19,8 @@ std::string part_of(Role role) {
   return role == Role::zero ? "zero" : "dispersion";
 }
 
+}  // namespace
+
 std::string label_of(const Layout& layout, const GroupEffects& effects, Index level) {
   std::int64_t key = effects.keys.empty() ? level : effects.keys[level];
   std::string label;
@@ -29,8 +31,6 @@ std::string label_of(const Layout& layout, const GroupEffects& effects, Index le
   }
   return label;
 }
-
-}  // namespace
 
 mixed::Method method_for(const Spec& spec, const Shape& shape, const Family& family) {
   const Family::Traits& traits = family.traits();
@@ -163,26 +163,18 @@ std::vector<ResultTable> spread_tables(const ModelState& model) {
   return tables;
 }
 
-ResultTable group_table(const ModelState& model) {
+ResultTable group_labels(const ModelState& model) {
   if (!model.effects)
     refuse("The model has no random effects. Add one to the formula, as in + (1 | group).");
   std::vector<std::string> parts;
   std::vector<std::string> groups;
   std::vector<std::string> terms;
   std::vector<std::string> levels;
-  std::vector<double> estimates;
-  std::vector<double> errors;
   for (const Spread& own : mixed::spreads_of(model.shape, *model.family, *model.effects)) {
     if (own.is_correlation()) continue;
     const GroupEffects& effects = (*model.effects)[own.grouping];
-    const Vector weights = effects.coding.row(own.first);
-    const Vector pairs = Matrix(weights * weights.transpose()).reshaped();
-    for (Index level = 0; level < effects.modes.rows(); ++level) {
+    for (Index level = 0; level < effects.modes.rows(); ++level)
       levels.push_back(label_of(model.design.layout(), effects, level));
-      estimates.push_back(effects.modes.row(level).dot(weights) + 0.0);
-      const double variance = effects.covariances.row(level).head(pairs.size()).dot(pairs);
-      errors.push_back(std::sqrt(model.estimates.dispersion * std::max(variance, 0.0)));
-    }
     parts.resize(levels.size(), own.role == Role::main ? "main" : part_of(own.role));
     groups.resize(levels.size(), own.group);
     terms.resize(levels.size(), own.term);
@@ -194,9 +186,27 @@ ResultTable group_table(const ModelState& model) {
             one_part ? ResultColumn::Style::hidden : ResultColumn::Style::estimate},
            {"group", "Group", std::move(groups)},
            {"term", "Term", std::move(terms)},
-           {"level", "Level", std::move(levels)},
-           {"estimate", "Estimate", std::move(estimates)},
-           {"std_error", "Std. error", std::move(errors)}}};
+           {"level", "Level", std::move(levels)}}};
+}
+
+ResultTable group_table(const ModelState& model) {
+  ResultTable table = group_labels(model);
+  std::vector<double> estimates;
+  std::vector<double> errors;
+  for (const Spread& own : mixed::spreads_of(model.shape, *model.family, *model.effects)) {
+    if (own.is_correlation()) continue;
+    const GroupEffects& effects = (*model.effects)[own.grouping];
+    const Vector weights = effects.coding.row(own.first);
+    const Vector pairs = Matrix(weights * weights.transpose()).reshaped();
+    for (Index level = 0; level < effects.modes.rows(); ++level) {
+      estimates.push_back(effects.modes.row(level).dot(weights) + 0.0);
+      const double variance = effects.covariances.row(level).head(pairs.size()).dot(pairs);
+      errors.push_back(std::sqrt(model.estimates.dispersion * std::max(variance, 0.0)));
+    }
+  }
+  table.columns.push_back({"estimate", "Estimate", std::move(estimates)});
+  table.columns.push_back({"std_error", "Std. error", std::move(errors)});
+  return table;
 }
 
 Groups groups_of(const ModelState& model, const std::string& option, Groups usual, Groups fresh) {

@@ -26,6 +26,9 @@ std::vector<ResultTable> spread_tables(const ModelState& model);
 
 /// The table `group_effects`.
 ResultTable group_table(const ModelState& model);
+/// Its first columns, which name the effects.
+ResultTable group_labels(const ModelState& model);
+std::string label_of(const Layout& layout, const GroupEffects& effects, Index level);
 
 /// Reads the option `groups`, of which `usual` is the default. `fresh` is what `new` means.
 Groups groups_of(const ModelState& model, const std::string& option, Groups usual, Groups fresh);

@@ -4,8 +4,8 @@
 
 #include "base/errors.h"
 #include "base/probability.h"
+#include "model/new_rows.h"
 #include "model/random_effects.h"
-#include "model/rows.h"
 #include "model/summary.h"
 
 namespace linkfit {
@@ -38,9 +38,26 @@ std::string description(const ModelState& model, bool as_labels) {
 
 }  // namespace
 
+void check_trials(const Family& family, double weight) {
+  if (family.traits().support.type == Support::Type::proportion && weight != std::round(weight))
+    refuse("A row has {} trials, which cannot be drawn. Give whole numbers of trials.", weight);
+}
+
 Result Model::simulate(const Source& data, const SimulateOptions& options,
                        const Control& control) const {
-  const ModelState& model = *state_;
+  const double dispersion = state_->estimates.dispersion;
+  return simulate_rows(*state_, data, options, control, Groups::redrawn, [&](ModelRows& rows) {
+    return [&](std::size_t i, std::size_t number) {
+      const std::span eta = rows.predictors(i);
+      add_new_effects(rows.block(), i, scramble(options.seed) + number, dispersion, eta);
+      return Row{eta, 1, dispersion};
+    };
+  });
+}
+
+Result simulate_rows(const ModelState& model, const Source& data, const SimulateOptions& options,
+                     const Control& control, Groups usual,
+                     const std::function<DrawParameters(ModelRows&)>& parameters_for) {
   const Family& family = *model.family;
   const ResponseLayout& response = model.design.layout().response;
   if (!family.traits().has_likelihood) {
@@ -63,23 +80,20 @@ Result Model::simulate(const Source& data, const SimulateOptions& options,
         options.draws, rows, kMostDraws, kMostCells);
   }
 
-  const bool in_trials = family.traits().support.type == Support::Type::proportion;
   std::vector<std::vector<double>> draws(options.draws, std::vector<double>(rows, kUndefined));
   const auto draw = [&](ModelRows& own) {
     const Block& block = own.block();
     const double* weights = own.weights();
+    const DrawParameters parameters = parameters_for(own);
     for (std::size_t i = 0; i < block.rows(); ++i) {
       if (!own.estimable(i)) continue;
       const std::size_t at = block.source_row(i);
-      if (in_trials && weights[i] != std::round(weights[i])) {
-        refuse("A row has {} trials, which cannot be drawn. Give whole numbers of trials.",
-               weights[i]);
-      }
+      check_trials(family, weights[i]);
       Random random = random_stream(options.seed, at);
       for (std::size_t number = 0; number < draws.size(); ++number) {
-        const std::span eta = own.predictors(i);
-        add_new_effects(block, i, scramble(options.seed) + number, model.estimates.dispersion, eta);
-        const double y = family.draw({eta, weights[i], model.estimates.dispersion}, random);
+        Row row = parameters(i, number);
+        row.weight = weights[i];
+        const double y = family.draw(row, random);
         draws[number][at] = response.form == Form::pair ? std::round(y * weights[i]) : y;
       }
     }
@@ -87,9 +101,9 @@ Result Model::simulate(const Source& data, const SimulateOptions& options,
   const Labels labels = labels_of(model);
   Result result{.values = {{"draws", std::int64_t{options.draws}}, seed_value(options.seed)},
                 .heading = {{"Drawn", description(model, !labels.empty())}}};
-  result.notes = visit_rows(
-      model, data, {true, groups_of(model, options.groups, Groups::redrawn, Groups::redrawn)}, rows,
-      control, draw);
+  result.notes =
+      visit_rows(model, data, {true, groups_of(model, options.groups, usual, Groups::redrawn)},
+                 rows, control, draw);
 
   std::vector<ResultColumn> own;
   for (std::vector<double>& values : draws) {

@@ -123,6 +123,11 @@ void list(Filler& fill, PlotOptions& o) {
   fill("level", o.level)("seed", o.seed);
 }
 
+void list(Filler& fill, SampleOptions& o) {
+  fill("priors", o.priors)("chains", o.chains)("draws", o.draws)("seed", o.seed);
+}
+void list(Filler& fill, PosteriorOptions& o) { fill("level", o.level); }
+
 /// Becomes the options that a function takes.
 struct AnyOptions {
   template <class Options>
@@ -171,6 +176,27 @@ Result answer(std::string_view question, const Model& model, const Source& data,
   refuse("There is no question '{}'. Use the name of a command.", question);
 }
 
+Result answer(std::string_view question, const Posterior& posterior, const Source& data,
+              Arguments arguments, const Control& control) {
+  const AnyOptions options{question, arguments};
+  if (question == "summary") return posterior.summary(options);
+  if (question == "group_effects") return posterior.group_effects(options, control);
+  if (question == "predict" || question == "simulate") {
+    const std::optional<Table> table = conformed(data, posterior.inputs());
+    const Source& rows = table ? *table : data;
+    return question == "predict" ? posterior.predict(rows, options, control)
+                                 : posterior.simulate(rows, options, control);
+  }
+  if (question == "plot") {
+    arguments.insert(arguments.begin(), {"kind", "posterior"});
+    return tabulate(posterior.plot(data, options, control));
+  }
+  Filler(question, arguments).finish();
+  if (question == "draws") return posterior.draws();
+  if (question == "loo") return posterior.loo(data, control);
+  refuse("A posterior has no answer to '{}'. Ask it of a fit.", question);
+}
+
 }  // namespace
 
 Spec spec_of(const Arguments& arguments, Spec base) {
@@ -205,6 +231,16 @@ Result ask(std::string_view question, const Model& model, const Source& data,
   return with_keywords(answer(question, model, data, arguments, control));
 }
 
+Result ask(std::string_view question, const Posterior& posterior, const Source& data,
+           const Arguments& arguments, const Control& control) {
+  return with_keywords(answer(question, posterior, data, arguments, control));
+}
+
+Posterior ask_for_posterior(const Spec& spec, const Source& data, const Arguments& arguments,
+                            const Control& control) {
+  return sample(spec, data, AnyOptions{"sample", arguments}, control);
+}
+
 Result ask_for_family(const Spec& spec, const Source& data, const Arguments& arguments,
                       const Control& control) {
   const CheckOptions options = AnyOptions{"suggest", arguments};
@@ -226,8 +262,10 @@ std::string with_keywords(std::string message) {
     if (name.empty() || (at > 0 && message[at - 1] != ' ')) continue;
     const std::size_t length = name.size() + 2;
     std::ranges::replace(name, '-', '_');
-    message.replace(at, length,
-                    fmt::format("`{}{}`", name, name == "quantile" || name == "term" ? "s" : ""));
+    message.replace(
+        at, length,
+        fmt::format("`{}{}`", name,
+                    name == "quantile" || name == "term" || name == "prior" ? "s" : ""));
   }
   return message;
 }

@@ -85,19 +85,23 @@ void add_effects(const Effects& effects, Groups groups, Block& block) {
   }
 }
 
+void add_new_effects(const RowEffects& rows, std::size_t i, std::uint64_t seed, const double* root,
+                     double dispersion, std::span<double> eta) {
+  if (rows.levels[i] >= 0) return;
+  const GroupEffects& own = *rows.effects;
+  Random random = random_stream(scramble(seed) + own.grouping, scramble(rows.keys[i]));
+  for (Index d = 0; d < own.width(); ++d) {
+    const double u = std::sqrt(dispersion) * normal_quantile(uniform(random));
+    for (Index c = d; c < own.width(); ++c)
+      eta[own.columns[c].predictor] +=
+          rows.columns(static_cast<Index>(i), c) * root[c + (d * own.width())] * u;
+  }
+}
+
 void add_new_effects(const Block& block, std::size_t i, std::uint64_t seed, double dispersion,
                      std::span<double> eta) {
-  for (const RowEffects& rows : block.groups) {
-    if (rows.levels[i] >= 0) continue;
-    const GroupEffects& own = *rows.effects;
-    Random random = random_stream(scramble(seed) + own.grouping, scramble(rows.keys[i]));
-    for (Index d = 0; d < own.width(); ++d) {
-      const double u = std::sqrt(dispersion) * normal_quantile(uniform(random));
-      for (Index c = d; c < own.width(); ++c)
-        eta[own.columns[c].predictor] +=
-            rows.columns(static_cast<Index>(i), c) * own.root(c, d) * u;
-    }
-  }
+  for (const RowEffects& rows : block.groups)
+    add_new_effects(rows, i, seed, rows.effects->root.data(), dispersion, eta);
 }
 
 }  // namespace linkfit

@@ -67,4 +67,8 @@ void add_effects(const Effects& effects, Groups groups, Block& block);
 void add_new_effects(const Block& block, std::size_t i, std::uint64_t seed, double dispersion,
                      std::span<double> eta);
 
+/// The same for one grouping, with another root, column by column.
+void add_new_effects(const RowEffects& rows, std::size_t i, std::uint64_t seed, const double* root,
+                     double dispersion, std::span<double> eta);
+
 }  // namespace linkfit

@@ -108,6 +108,8 @@ std::string Cells::operator[](std::size_t row) const {
       return statistic(value);
     case ResultColumn::Style::p_value:
       return p_value(value);
+    case ResultColumn::Style::count:
+      return fmt::format("{:.0f}", value);
     default:
       return fmt::to_string(value);
   }

@@ -73,6 +73,30 @@ Point widened(const Shape& shape, const Point& point, const std::vector<bool>& i
   return {std::move(basis), std::move(coefficients)};
 }
 
+Maximum inner_start(const Problem& problem, const Refit& plan, bool with_limit) {
+  const Start usual = problem.family.start(problem.response);
+  Maximum start{{}, plan.in_use, {}, {}, {}};
+  try {
+    start = refit(problem, {.in_use = plan.in_use, .anchors = plan.anchors});
+  } catch (const FitError&) {
+    if (!std::isfinite(Probe{first_point(problem, usual, plan.in_use)}
+                           .evaluate(problem, {.ask = Ask::value})
+                           .value))
+      throw;
+  }
+  if (!start.point.basis || start.edge != Edge::none || (start.separation && !with_limit)) {
+    start.point = first_point(problem, usual, start.identified);
+    start.separation.reset();
+    start.edge = Edge::none;
+  }
+  return start;
+}
+
+BasisPtr without_diagonal(Basis basis) {
+  basis.diagonal = 0;
+  return std::make_shared<Basis>(std::move(basis));
+}
+
 Point without_limit(Point point) {
   auto basis = std::make_shared<Basis>(*point.basis);
   basis->limit.clear();

@@ -23,6 +23,13 @@ struct Refit {
 /// `FitError` as `maximise` does.
 Maximum refit(const Problem& problem, const Refit& plan);
 
+/// A basis and a valid point for a search with more to it than this likelihood: the maximum, unless
+/// it has none or lies on a bound. Separated rows stay at their limits only `with_limit`.
+Maximum inner_start(const Problem& problem, const Refit& plan, bool with_limit);
+
+/// For an information that is dense throughout.
+BasisPtr without_diagonal(Basis basis);
+
 /// The same predictors in a basis of more columns, without blends.
 Point widened(const Shape& shape, const Point& point, const std::vector<bool>& in_use);
 

@@ -12,7 +12,8 @@ The estimators for scikit-learn are in `linkfit.estimators`.
 from linkfit import _core
 from linkfit._errors import Error, FitError, InputError, LinkfitWarning
 from linkfit._fit import Fit
-from linkfit._functions import compare, fit, load, suggest
+from linkfit._functions import compare, fit, load, sample, suggest
+from linkfit._posterior import Posterior
 from linkfit._summary import Note, Summary
 
 __version__: str = _core.version
@@ -28,9 +29,11 @@ __all__ = [
     "InputError",
     "LinkfitWarning",
     "Note",
+    "Posterior",
     "Summary",
     "compare",
     "fit",
     "load",
+    "sample",
     "suggest",
 ]

@@ -2,27 +2,28 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, overload
 
 import numpy as np
 
 from linkfit import _core
-from linkfit._errors import InputError, warn
+from linkfit._errors import InputError
 from linkfit._files import write_whole
+from linkfit._fitted import Fitted, Names, by_row, kept_columns
 from linkfit._frames import Columns, Frame, frame_of, read_grouped, read_some
-from linkfit._summary import Note, Summary
+from linkfit._summary import Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 T = TypeVar("T")
-Names = str | Sequence[str]
 Grid = Mapping[str, tuple[float, float, float]]
 PlotKind = Literal[
-    "fit", "diagnostics", "observed", "coefficients", "effects", "rootogram", "profile", "surface"
-]
+    "fit", "diagnostics", "observed", "coefficients", "effects", "groups", "rootogram", "profile",
+    "surface",
+]  # fmt: skip
 
 # How the core writes the calls that it advises.
 VOICE = {"language": "python", "data_name": "data"}
@@ -42,7 +43,7 @@ class _Value(Generic[T]):
         return self if fit is None else fit.values[self._name]
 
 
-class Fit:
+class Fit(Fitted[_core.Model]):
     """A fitted model, from `linkfit.fit` or `linkfit.load`.
 
     Tables come back as the kind of data frame that went in, with the columns that the command
@@ -68,14 +69,6 @@ class Fit:
     bic = _Value[float]()
     dispersion = _Value[float]()
 
-    def __init__(
-        self, model: _core.Model, frame: Frame, source: _core.Source | None = None, threads: int = 0
-    ) -> None:
-        self._model = model
-        self._frame = frame
-        self._source = source
-        self._threads = threads
-
     # ---- The fit itself
 
     def summary(self, *, exponentiate: bool = False, level: float = 0.95) -> Summary:
@@ -87,11 +80,6 @@ class Fit:
     def values(self) -> Mapping[str, Any]:
         """Every single number of the summary, such as `theta` or `r_squared` where there is one."""
         return self.summary().values
-
-    @property
-    def notes(self) -> list[Note]:
-        """What `fit` warned of."""
-        return [Note(note.code, note.message) for note in self._model.notes]
 
     @property
     def coef(self) -> Any:
@@ -117,8 +105,27 @@ class Fit:
 
     @property
     def coefficients(self) -> Any:
-        """The table of estimates, errors and tests."""
-        return self._stacked(self._model.ask("summary", _core.Table(), {}, 0))
+        """The table of estimates, errors and tests, with Satterthwaite's `df` where it applies."""
+        return self._of_summary("coefficients", "thresholds")
+
+    @property
+    def random_effects(self) -> Any:
+        """The table of each random term's `std_dev` between groups, or None if there are none."""
+        return self._of_summary("random_effects")
+
+    @property
+    def random_correlations(self) -> Any:
+        """The table of their correlations, or None without random effects."""
+        return self._of_summary("random_correlations")
+
+    def _of_summary(self, *endings: str) -> Any:
+        tables = self._model.ask("summary", _core.Table(), {}, 0).tables
+        chosen = {key: columns for key, columns in tables.items() if key.endswith(endings)}
+        return self._frame.table(_stack(chosen)) if chosen else None
+
+    def group_effects(self) -> Any:
+        """The likeliest value of each group's random effects, with its standard error."""
+        return self._stacked(self._model.ask("group_effects", _core.Table(), {}, 0))
 
     def vcov(self) -> Any:
         """The covariance of `coef`: the column `term`, then a column for each."""
@@ -129,35 +136,11 @@ class Fit:
 
     # ---- On rows
 
-    def predict(
-        self,
-        data: Any = None,
-        *,
-        type: Literal[
-            "response", "link", "count", "zero", "extra-zero", "probability", "quantile"
-        ] = "response",
-        interval: Literal["confidence", "prediction", "none"] = "confidence",
-        level: float = 0.95,
-        quantiles: float | Sequence[float] | None = None,
-        keep: Names = (),
-    ) -> Any:
-        """`fit`, `std_error`, `lower` and `upper` for each row of `data`, or of the fit's own.
-
-        The interval holds the mean, or with "prediction" a new observation. `keep` names columns of
-        the data to show beside them.
-        """
-        options = {"type": type, "interval": interval, "level": level, "quantiles": quantiles}
-        return self._on_rows("predict", data, keep, options)
-
-    def simulate(self, data: Any = None, *, draws: int = 1, seed: int = 1, keep: Names = ()) -> Any:
-        """New responses `draw_1`, `draw_2`... for each row of `data`, or of the fit's own."""
-        return self._on_rows("simulate", data, keep, {"draws": draws, "seed": seed})
-
     def model_matrix(self, data: Any = None) -> Any:
         """The main formula's columns for each row of `data`, or of the fit's own."""
         self._terms()
         frame = self._own_frame() if data is None else frame_of(data)
-        result = self._ask("matrix", {}, read_some(frame, self._model.inputs))
+        result = self._ask("matrix", {}, read_some(frame, self._model.inputs("none")))
         return frame.table(result.tables["matrix"], slice(None))
 
     def residuals(self, *, seed: int = 1, keep: Names = ()) -> Any:
@@ -166,12 +149,12 @@ class Fit:
         `row` is its position in the data, from 0. `seed` is for the quantile residuals.
         """
         frame = self._own_frame()
-        taken, keep = _kept(frame, keep)
+        taken, keep = kept_columns(frame, keep)
         source = (
             read_some(frame, self._model.spec.columns_used(frame.names()) + keep) if keep else None
         )
         result = self._ask("residuals", {"seed": seed, "keep": keep or None}, source)
-        return _by_row(frame, result.tables["rows"], taken)
+        return by_row(frame, result.tables["rows"], taken)
 
     # ---- Tests and intervals
 
@@ -304,13 +287,6 @@ class Fit:
         """Writes the model, without its data, for `linkfit.load`, R and the command line."""
         write_whole(path, self._model.save())
 
-    # A fit never changes, and a copy by way of its state would lose the data.
-    def __copy__(self) -> Self:
-        return self
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
     def __getstate__(self) -> tuple[str, type[Frame]]:
         return self._model.save(), type(self._frame)
 
@@ -325,87 +301,33 @@ class Fit:
 
     # ---- Asking the core
 
-    def _own_source(self) -> _core.Source:
-        if self._source is None:
-            raise InputError(
-                "This model was loaded, so it has no data. Give new rows to predict, "
-                "or refit it with linkfit.fit(model, data)."
-            )
-        return self._source
-
-    def _own_frame(self) -> Frame:
-        self._own_source()
-        return self._frame
-
     def _with_group(self, group: str | None) -> _core.Source:
         if group is None:
             return self._own_source()
         return read_grouped(self._own_frame(), self._model.spec, group)
 
-    def _ask(
-        self,
-        question: str,
-        options: Mapping[str, object],
-        source: _core.Source | None = None,
-        depth: int = 2,
-    ) -> _core.Result:
-        if source is None:
-            source = self._own_source()
-        result = self._model.ask(question, source, options, self._threads)
-        told = {note.message for note in self._model.notes}
-        warn((note for note in result.notes if note.message not in told), depth)
-        return result
-
-    def _on_rows(self, question: str, data: Any, keep: Names, options: Mapping[str, object]) -> Any:
-        frame = self._own_frame() if data is None else frame_of(data)
-        taken, keep = _kept(frame, keep)
-        draws = question == "simulate" or options["interval"] == "prediction"
-        inputs = self._model.simulation_inputs if draws else self._model.inputs
-        source = self._source if data is None and not keep else read_some(frame, inputs + keep)
-        result = self._ask(question, {**options, "keep": keep or None}, source, depth=3)
-        return _by_row(frame, result.tables["rows"], taken)
-
     def _stacked(self, result: _core.Result) -> Any:
-        """The result's tables as one, with NaN where one lacks another's column."""
-        tables = result.tables
-        if len(tables) == 1:
-            return self._frame.table(next(iter(tables.values())))
-        parts = ["main", *(key.rsplit("_", 1)[0].removesuffix("s") for key in list(tables)[1:])]
-        sizes = [len(columns["term"]) for columns in tables.values()]
-        stacked: Columns = {"part": np.repeat(parts, sizes).tolist()}
-        for key in dict.fromkeys(key for columns in tables.values() for key in columns):
-            pieces = [
-                columns.get(key, np.full(size, np.nan))
-                for columns, size in zip(tables.values(), sizes, strict=True)
-            ]
-            stacked[key] = (
-                sum(pieces, []) if isinstance(pieces[0], list) else np.concatenate(pieces)
-            )
-        return self._frame.table(stacked)
+        return self._frame.table(_stack(result.tables))
+
+
+def _stack(tables: Mapping[str, Columns]) -> Columns:
+    """The tables as one, with gaps where one lacks another's column."""
+    if len(tables) == 1:
+        return next(iter(tables.values()))
+    parts = ["main", *(key.split("_")[0].removesuffix("s") for key in list(tables)[1:])]
+    sizes = [len(next(iter(columns.values()))) for columns in tables.values()]
+    stacked: Columns = {"part": np.repeat(parts, sizes).tolist()}
+    for key in dict.fromkeys(key for columns in tables.values() for key in columns):
+        texts = any(isinstance(columns.get(key), list) for columns in tables.values())
+        pieces = [
+            columns.get(key, [None] * size if texts else np.full(size, np.nan))
+            for columns, size in zip(tables.values(), sizes, strict=True)
+        ]
+        stacked[key] = sum(pieces, []) if texts else np.concatenate(pieces)
+    return stacked
 
 
 def _axes(grid: Grid | None) -> list[str] | None:
     if not grid:
         return None
     return [f"{term}={':'.join(str(float(x)) for x in axis)}" for term, axis in grid.items()]
-
-
-def _kept(frame: Frame, keep: Names) -> tuple[list[str], list[str]]:
-    """The columns to take from the frame, and those for the core to pass on as numbers or text."""
-    names = [keep] if isinstance(keep, str) else list(keep)
-    if names and frame.can_take() and all(frame.names().count(name) == 1 for name in names):
-        return names, []
-    return [], names
-
-
-def _by_row(frame: Frame, columns: Columns, taken: list[str]) -> Any:
-    """A table with a row for each of the data's, or with a column `row` that says which."""
-    first = {"row": columns.pop("row").astype(np.int64) - 1} if "row" in columns else {}
-    rows = first.get("row", slice(None))
-    kept = {name: frame.take(name, rows) for name in taken}
-    for name, values in kept.items():
-        if name in first or name in columns:
-            raise InputError(f"The result has its own column '{name}'. Rename the one to keep.")
-        if len(values) != len(next(iter(columns.values()))):
-            raise InputError(f"Column '{name}' differs in length. Give every column the same.")
-    return frame.table(first | kept | columns, rows)

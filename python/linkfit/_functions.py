@@ -1,4 +1,4 @@
-"""Making fits: from a formula, or from a file. And choosing among them."""
+"""Making fits and posteriors: from a formula, or from a file. And choosing among them."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -9,14 +9,16 @@ from linkfit import _core
 from linkfit._columns import label
 from linkfit._errors import InputError, warn
 from linkfit._fit import VOICE, Fit
+from linkfit._fitted import Fitted
 from linkfit._frames import Frame, frame_of, read_grouped, read_some
+from linkfit._posterior import Posterior
 from linkfit._summary import Summary
 
 _COLUMN_OPTIONS = ("weights", "freq", "offset", "exposure", "cluster")
 
 
 def fit(
-    formula: str | Fit,
+    formula: str | Fit | Posterior,
     data: Any,
     family: str | None = None,
     link: str | None = None,
@@ -32,6 +34,7 @@ def fit(
     dispersion: str | None = None,
     power: float | None = None,
     ml: bool | None = None,
+    quadrature: int | None = None,
     firth: bool | None = None,
     vcov: Literal["model", "HC0", "HC1", "HC2", "HC3"] | None = None,
     cluster: str | None = None,
@@ -40,7 +43,8 @@ def fit(
     """Fits a model. Notes on it, such as separation or rows left out, are `LinkfitWarning`s.
 
     Args:
-        formula: As in R, such as "Alive ~ Time". A `Fit` gives its formula and options, and those
+        formula: As in R, such as "Alive ~ Time", with any random effects as in lme4:
+            "y ~ x + (x | group)". A `Fit` or `Posterior` gives its formula and options, and those
             given here go over them.
         data: A pandas, polars, pyarrow or DuckDB table, or a dict of arrays.
         family: One of `linkfit.FAMILIES`; by default "gaussian".
@@ -55,7 +59,8 @@ def fit(
         hurdle: The same for the log-odds of a response above zero.
         dispersion: The same for the log of the spread.
         power: Of tweedie's variance; by default it is estimated.
-        ml: Maximum likelihood, not REML, for a gaussian `dispersion`.
+        ml: Maximum likelihood, not REML, for a gaussian with random effects or `dispersion`.
+        quadrature: Points of adaptive quadrature over one random effect; by default 1 (Laplace).
         firth: Firth's bias-reduced fit, which is finite under separation.
         vcov: Standard errors that hold when the family's variance is wrong.
         cluster: A column within whose groups the rows may depend on each other.
@@ -69,7 +74,7 @@ def fit(
         "family": family, "link": link, "weights": weights, "freq": freq, "offset": offset,
         "exposure": exposure, "success": success, "where": where, "zero_inflated": zero_inflated,
         "hurdle": hurdle, "dispersion": dispersion, "power": power, "ml": ml, "firth": firth,
-        "vcov": vcov, "cluster": cluster,
+        "vcov": vcov, "cluster": cluster, "quadrature": quadrature,
     }  # fmt: skip
     spec = _spec_of(formula, options)
     frame = frame_of(data)
@@ -79,13 +84,53 @@ def fit(
     return Fit(model, frame, source, threads)
 
 
+def sample(
+    formula: str | Fit | Posterior,
+    data: Any,
+    family: str | None = None,
+    link: str | None = None,
+    *,
+    priors: Mapping[str, str] | str | Sequence[str] | None = None,
+    chains: int = 4,
+    draws: int = 1000,
+    seed: int = 1,
+    threads: int = 0,
+    **options: Any,
+) -> Posterior:
+    """Draws from a model's Bayesian posterior, for as long as its chains need to mix.
+
+    Args:
+        formula, data, family, link, threads: As in `fit`. A `Posterior` doesn't pass on its priors.
+        priors: By term as it is printed, such as {"Time": "normal(0, 2.5)"}, or as texts
+            "TERM=PRIOR". A prior alone is for each of the main formula's slopes. Terms without one
+            get one that is scaled to the data, which `Posterior.priors` shows.
+        chains: How many to run.
+        draws: How many to keep from each chain.
+        seed: The same seed gives the same draws.
+        options: Others of `fit`, such as `exposure` and `zero_inflated`.
+
+    Raises:
+        InputError: The call, the formula, a prior or the data is wrong.
+        FitError: The chains diverged or did not mix.
+    """
+    spec = _spec_of(formula, {"family": family, "link": link, **options})
+    frame = frame_of(data)
+    source = frame.read(spec.columns_used(frame.names()))
+    if isinstance(priors, Mapping):
+        priors = [f"{term}={prior}" for term, prior in priors.items()]
+    sampling = {"priors": priors or None, "chains": chains, "draws": draws, "seed": seed}
+    posterior = _core.Posterior.sample(spec, source, sampling, threads)
+    warn(posterior.notes, 1)
+    return Posterior(posterior, frame, source, threads)
+
+
 def load(path: str | os.PathLike[str]) -> Fit:
     """Reads a model that `Fit.save`, R or the command line wrote. Its own tables are dicts."""
     return Fit(_core.Model.load(Path(path).read_text(encoding="utf-8", errors="replace")), Frame())
 
 
 def compare(
-    *models: str | Fit,
+    *models: str | Fit | Posterior,
     data: Any = None,
     family: str | Sequence[str] | None = None,
     threads: int = 0,
@@ -95,7 +140,16 @@ def compare(
 
     With `data`, or fits that share theirs, all are refitted on the rows that all can use. Each is
     then tried with each `family`, and with the other `options` of `fit`.
+
+    Posteriors are ranked as they are, by how well they predict a row that is left out (PSIS-LOO).
     """
+    if posteriors := [model for model in models if isinstance(model, Posterior)]:
+        if len(posteriors) < len(models) or data is not None or family is not None or options:
+            raise InputError(
+                "Posteriors are compared only with each other, as they were sampled. Give each "
+                "model, with its data and options, to linkfit.sample first."
+            )
+        return _compare_posteriors(posteriors, threads)
     fits = [model for model in models if isinstance(model, Fit)]
     if data is not None:
         frame = frame_of(data)
@@ -112,6 +166,17 @@ def compare(
     source = read_some(frame, [name for spec in specs for name in spec.columns_used(frame.names())])
     result = _core.compare_specs(specs, source, threads)
     warn(result.notes, 1)
+    return frame.table(result.tables["models"])
+
+
+def _compare_posteriors(posteriors: Sequence[Posterior], threads: int) -> Any:
+    frame = _shared_frame(posteriors)
+    if frame is None:
+        raise InputError("The posteriors come from different tables. Sample them all from one.")
+    models = [own._model for own in posteriors]
+    used = [name for model in models for name in model.spec.columns_used(frame.names())]
+    result = _core.compare_posteriors(models, read_some(frame, used), threads)
+    warn(result.notes, 2)
     return frame.table(result.tables["models"])
 
 
@@ -135,7 +200,7 @@ def suggest(
     return Summary(_core.suggest(spec, read_grouped(frame, spec, group), checking, threads), frame)
 
 
-def _shared_frame(fits: Sequence[Fit]) -> Frame | None:
+def _shared_frame(fits: Sequence[Fitted[Any]]) -> Frame | None:
     """The data of one of the fits, if it holds what every other was fitted to."""
     if any(own._source is None for own in fits):
         return None
@@ -143,7 +208,7 @@ def _shared_frame(fits: Sequence[Fit]) -> Frame | None:
     return next((frame for frame, _ in used if all(frame.shares(*each) for each in used)), None)
 
 
-def _spec_of(formula: str | Fit, options: Mapping[str, Any]) -> _core.Spec:
+def _spec_of(formula: str | Fitted[Any], options: Mapping[str, Any]) -> _core.Spec:
     for name in _COLUMN_OPTIONS:
         if not isinstance(options.get(name), str | None):
             raise InputError(
@@ -151,8 +216,9 @@ def _spec_of(formula: str | Fit, options: Mapping[str, Any]) -> _core.Spec:
             )
     if options.get("success") is not None:
         options = {**options, "success": label(options["success"])}
-    if isinstance(formula, Fit):
-        return formula._model.spec.with_arguments(options)
+    if isinstance(formula, Fitted):
+        base: _core.Spec = formula._model.spec
+        return base.with_arguments(options)
     if not isinstance(formula, str):
         raise InputError(
             'The formula comes first, and is a text such as "y ~ x". Put the data after it.'

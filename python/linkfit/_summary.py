@@ -1,10 +1,11 @@
 """A result in full: its values, tables, notes and printed forms."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from linkfit import _core
-from linkfit._frames import Frame
+from linkfit._errors import InputError
+from linkfit._frames import Columns, Frame
 
 Format = Literal["text", "json", "csv", "markdown", "latex", "html"]
 
@@ -17,19 +18,34 @@ class Note:
     message: str
 
 
+@dataclass(frozen=True)
+class _Written:
+    """The core's result in a form that pickles."""
+
+    values: dict[str, Any]
+    tables: dict[str, Columns]
+    notes: list[Note]
+    texts: dict[str, str]
+
+    def text(self, format: str) -> str:
+        if format not in self.texts:
+            raise InputError(f"There is no `format` '{format}'. Use {', '.join(self.texts)}.")
+        return self.texts[format]
+
+
 class Summary:
     """What the command line prints for the same question. It shows itself in a notebook."""
 
     __module__ = "linkfit"
 
-    def __init__(self, result: _core.Result, frame: Frame) -> None:
+    def __init__(self, result: _core.Result | _Written, frame: Frame) -> None:
         self._result = result
         self._frame = frame
 
     @property
     def values(self) -> dict[str, Any]:
         """The single numbers and words, such as `aic` and `theta`."""
-        return self._result.values
+        return dict(self._result.values)
 
     @property
     def tables(self) -> dict[str, Any]:
@@ -44,6 +60,11 @@ class Summary:
     def format(self, format: Format = "text") -> str:
         """The summary as text, JSON, CSV, Markdown, LaTeX or HTML."""
         return self._result.text(format)
+
+    def __reduce__(self) -> tuple[type["Summary"], tuple[_Written, Frame]]:
+        texts = {format: self.format(format) for format in get_args(Format)}
+        written = _Written(self.values, self._result.tables, self.notes, texts)
+        return Summary, (written, type(self._frame)())
 
     def __repr__(self) -> str:
         return self.format().rstrip()

@@ -78,6 +78,26 @@ auto means_at(const Model& model, const Numbers& predictors, const Numbers& drif
   return nb::ndarray<nb::numpy, double>(held.data(), {held.size()}, owner);
 }
 
+/// What a model and a posterior have in common.
+template <class Fitted>
+nb::class_<Fitted> bind_questions(nb::module_& module, const char* name) {
+  return nb::class_<Fitted>(module, name)
+      .def("ask",
+           [](const Fitted& fitted, std::string_view question, const Source& data,
+              const nb::dict& given, int threads) {
+             const Arguments arguments = arguments_from(given);
+             return watched(threads, [&](const Control& control) {
+               return ask(question, fitted, data, arguments, control);
+             });
+           })
+      .def_prop_ro("spec", &Fitted::spec, nb::rv_policy::copy)
+      .def("inputs", [](const Fitted& fitted,
+                        const std::string& groups) { return names_of(fitted.inputs(groups)); })
+      .def("simulation_inputs", [](const Fitted& fitted, const std::string& groups) {
+        return names_of(fitted.simulation_inputs(groups));
+      });
+}
+
 void bind_model(nb::module_& module) {
   nb::class_<Spec>(module, "Spec")
       .def(nb::init<>())
@@ -98,7 +118,7 @@ void bind_model(nb::module_& module) {
       .def_ro("predictor", &LinearTerm::predictor)
       .def_ro("coefficient", &LinearTerm::coefficient)
       .def_ro("drift", &LinearTerm::drift);
-  nb::class_<Model>(module, "Model")
+  bind_questions<Model>(module, "Model")
       .def_static("fit",
                   [](const Spec& spec, const Source& data, int threads) {
                     return watched(
@@ -106,19 +126,7 @@ void bind_model(nb::module_& module) {
                   })
       .def_static("load", &Model::load)
       .def("save", &Model::save)
-      .def("ask",
-           [](const Model& model, std::string_view question, const Source& data,
-              const nb::dict& given, int threads) {
-             const Arguments arguments = arguments_from(given);
-             return watched(threads, [&](const Control& control) {
-               return ask(question, model, data, arguments, control);
-             });
-           })
-      .def_prop_ro("spec", &Model::spec, nb::rv_policy::copy)
       .def_prop_ro("notes", [](const Model& model) { return model.estimates().notes; })
-      .def_prop_ro("inputs", [](const Model& model) { return names_of(model.inputs()); })
-      .def_prop_ro("simulation_inputs",
-                   [](const Model& model) { return names_of(model.simulation_inputs()); })
       .def_prop_ro("coefficients", &Model::coefficients)
       .def_prop_ro("linear_terms", &Model::linear_terms)
       .def("means_at", means_at);
@@ -135,6 +143,24 @@ void bind_model(nb::module_& module) {
   });
 }
 
+void bind_posterior(nb::module_& module) {
+  bind_questions<Posterior>(module, "Posterior")
+      .def_static("sample",
+                  [](const Spec& spec, const Source& data, const nb::dict& given, int threads) {
+                    const Arguments arguments = arguments_from(given);
+                    return watched(threads, [&](const Control& control) {
+                      return ask_for_posterior(spec, data, arguments, control);
+                    });
+                  })
+      .def_prop_ro("notes", [](const Posterior& posterior) { return posterior.summary().notes; });
+  module.def("compare_posteriors",
+             [](const std::vector<Posterior>& posteriors, const Source& data, int threads) {
+               return watched(threads, [&](const Control& control) {
+                 return compare(posteriors, data, control);
+               });
+             });
+}
+
 }  // namespace
 }  // namespace linkfit::python
 
@@ -145,6 +171,7 @@ NB_MODULE(_core, module) {  // NOLINT
   python::bind_sources(module);
   python::bind_results(module);
   python::bind_model(module);
+  python::bind_posterior(module);
   module.attr("version") = version();
   module.attr("families") = family_names();
   module.attr("links") = link_names();

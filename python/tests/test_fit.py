@@ -124,6 +124,13 @@ def test_pickles_and_saves_without_its_data(rates, claims, tmp_path):
     assert linkfit.fit(rates, claims, family="quasipoisson").coef.to_numpy() == approx(rates.coef)
 
 
+def test_a_summary_pickles(rates):
+    summary = rates.summary(exponentiate=True)
+    copy = pickle.loads(pickle.dumps(summary))
+    assert copy.tables["coefficients"].equals(summary.tables["coefficients"])
+    assert (copy.values["aic"], copy.format("latex")) == (rates.aic, summary.format("latex"))
+
+
 def test_shows_itself_with_names_as_text():
     data = {"<script>": [1, 2, 3, 5], "y": [1.5, 2, 4, 3]}
     fit = linkfit.fit("y ~ `<script>`", data)

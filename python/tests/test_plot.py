@@ -6,22 +6,16 @@ import sys
 from typing import get_args
 
 import linkfit
-import matplotlib
 import numpy as np
 import pytest
 from linkfit._fit import PlotKind
 from matplotlib import pyplot
 from pytest import approx
 
-
-@pytest.fixture(autouse=True)
-def _without_a_screen():
-    matplotlib.use("agg")
-    yield
-    pyplot.close("all")
+pytestmark = pytest.mark.usefixtures("without_a_screen")
 
 
-@pytest.mark.parametrize("kind", get_args(PlotKind))
+@pytest.mark.parametrize("kind", [kind for kind in get_args(PlotKind) if kind != "groups"])
 def test_every_kind_fits_its_page(rates, kind):
     figure = rates.plot(kind)
     assert pyplot.gcf() is figure

@@ -18,6 +18,7 @@ MODELS = [
     ("claims > 0 ~ poly(age, 2) + factor(round(years))", {"family": "binomial", "link": "cloglog"}),
     ("claims ~ scale(age)", {"family": "negbin", "zero_inflated": "~ years"}),
     ("cost ~ log(age) + I(vehicle == 'car')", {"family": "gaussian", "cluster": "age"}),
+    ("claims ~ age + (1 | region) + (1 | vehicle)", {"family": "poisson", "exposure": "years"}),
 ]
 
 pytestmark = pytest.mark.filterwarnings("ignore::linkfit.LinkfitWarning")

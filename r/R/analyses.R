@@ -24,18 +24,22 @@ confint.linkfit <- function(
   )$tables
   limits <- as.matrix(do.call(rbind, lapply(tables, `[`, c("lower", "upper"))))
   dimnames(limits) <- list(
-    c(names(object$coefficients), tables$parameter_intervals$term),
+    c(names(object$coefficients), tables$parameter_intervals$term, tables$random_intervals$term),
     paste(
       format(100 * (1 + c(-level, level)) / 2, trim = TRUE, scientific = FALSE, digits = 3),
       "%"
     )
   )
-  limits[if (missing(parm)) seq_along(object$coefficients) else parm, , drop = FALSE]
+  if (missing(parm)) {
+    parm <- if (is_mixed(object)) TRUE else seq_along(object$coefficients)
+  }
+  limits[parm, , drop = FALSE]
 }
 
 # To the core, what R has evaluated is a column of its own, which would not move with the others.
 refuse_outside_terms <- function(object) {
   variables <- as.list(attr(object$terms, "variables"))[-c(1, 2, attr(object$terms, "offset") + 1)]
+  variables <- c(variables, as.list(attr(random_terms(object$formula, 1), "variables"))[-1])
   outside <- vapply(
     variables,
     function(own) is.call(own) && text_of(own) %in% names(object$inputs),
@@ -109,11 +113,17 @@ likelihood_surface <- function(object, grid = NULL) {
 
 compare_models <- function(...) {
   models <- list(...)
-  if (length(models) == 1 && !inherits(models[[1]], "linkfit")) {
+  if (length(models) == 1 && !inherits(models[[1]], c("linkfit", "linkfit_posterior"))) {
     models <- models[[1]]
   }
+  if (is.list(models) && length(models) > 0 && all(vapply(models, is_posterior, TRUE))) {
+    return(compare_posteriors(models))
+  }
   if (!is.list(models) || !all(vapply(models, inherits, TRUE, "linkfit"))) {
-    abort("compare_models() takes fits of linkfit(), or a list of them.")
+    abort(
+      "compare_models() takes fits of linkfit(), or a list of them.",
+      "It takes posteriors of linkfit_sample() too, but not both kinds at once."
+    )
   }
   threads <- if (length(models) > 0) models[[1]]$threads else 0L
   as_result(.Call(C_compare, lapply(models, `[[`, "core"), shared_columns(models), threads))

@@ -13,7 +13,11 @@ as_anova <- function(table, names, heading) {
 # The statistic and the p-value under R's headings.
 test_columns <- function(rows, test, f = "F") {
   label <- c(lrt = "LRT", f = f, rao = "Rao", wald = "Chisq")[[test]]
-  setNames(list(rows$statistic, rows$p_value), c(label, if (test == "f") "Pr(>F)" else "Pr(>Chi)"))
+  chance <- if (test == "f") "Pr(>F)" else "Pr(>Chi)"
+  c(
+    if (!is.null(rows$df_denominator)) list("Den Df" = rows$df_denominator),
+    setNames(list(rows$statistic, rows$p_value), c(label, chance))
+  )
 }
 
 # The tests of all the model's parts, with names that tell them apart.
@@ -121,8 +125,22 @@ anova_of_models <- function(models, test) {
 }
 
 scope_labels <- function(object, scope, find) {
-  if (is.character(scope)) scope else find(update.formula(formula(object), scope))
+  if (is.character(scope)) {
+    return(scope)
+  }
+  own <- update.formula(formula(object), scope)
+  if (!all(bars_of(own) %in% bars_of(object$formula))) {
+    abort("`scope` takes fixed terms. To test a random effect, give anova() both models.")
+  }
+  find(formula(fixed_terms(own)))
 }
+
+# REML's likelihoods can't be compared across terms.
+by_likelihood <- function(object) {
+  if (is_restricted(object)) refitted(object, ml = TRUE) else object
+}
+
+is_restricted <- function(object) identical(summary_of(object)$values$method, "REML")
 
 # AIC as extractAIC() counts it, from a log-likelihood on `df` more parameters than the fit's.
 criterion <- function(object, log_lik, df, k) {
@@ -141,6 +159,7 @@ drop1.linkfit <- function(object, scope, scale = 0, test = "none", k = 2, ...) {
   }
   result <- if (length(scope) > 0) ask(object, "drop1", test = core_test(test))
   rows <- result$tables$table[match(scope, labels), ]
+  object <- by_likelihood(object)
   table <- list(
     Df = c(NA, rows$df),
     Deviance = c(deviance_of(object), rows$residual_deviance),
@@ -164,6 +183,7 @@ add1.linkfit <- function(object, scope, scale = 0, test = "none", k = 2, ...) {
   if (length(scope) == 0) {
     abort("`scope` has no term that can be added. Give a larger formula.")
   }
+  object <- by_likelihood(object)
   rows <- do.call(
     rbind,
     lapply(scope, function(term) {
@@ -181,16 +201,20 @@ add1.linkfit <- function(object, scope, scale = 0, test = "none", k = 2, ...) {
         ))
       }
       added <- !labels(terms(larger)) %in% labels(terms(object))
+      if (!any(added)) {
+        abort(term, "adds no fixed term. To test a random effect, give anova() both models.")
+      }
       tests <- if (!is.null(core_test(test))) {
         ask(larger, "drop1", test = core_test(test))$tables$table[added, ]
       }
+      larger <- by_likelihood(larger)
       data.frame(c(
         list(
           df = object$df.residual - larger$df.residual,
           deviance = deviance_of(larger),
           aic = extractAIC(larger, k = k)[2]
         ),
-        tests[c("statistic", "p_value")]
+        tests[intersect(c("df_denominator", "statistic", "p_value"), names(tests))]
       ))
     })
   )

@@ -31,6 +31,8 @@ ggplot2_figure <- function(
     if (several) facets_of(figure) else frame_of(figure)
 }
 
+ggplot2_posterior <- function(object, kind = "posterior", ...) ggplot2_figure(object, kind, ...)
+
 mapped <- function(...) do.call(ggplot2::aes, lapply(list(...), as.name))
 
 geom_of <- function(layer) {

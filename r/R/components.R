@@ -1,6 +1,12 @@
 # The components that a glm has. Those that take a pass over the rows are made when asked for.
 
-fitted_rows <- function(object) remembered(object, "fitted", ask_of_rows(object, "fitted"))
+fitted_rows <- function(object) {
+  remembered(
+    object,
+    "fitted",
+    if (is_posterior(object)) sampled_rows(object) else ask_of_rows(object, "fitted")
+  )
+}
 
 # The core answers in the order of the data, and glm in that of `subset`.
 ask_of_rows <- function(object, question, ...) {
@@ -54,10 +60,13 @@ components <- list(
   weights = of_rows("information"),
   residuals = function(object) by_row(object, fitted_rows(object)$score / object$weights),
   na.action = function(object) remembered(object, "omitted", omitted_rows(object)),
-  terms = function(object) terms(object$formula),
+  terms = function(object) fixed_terms(object$formula),
   model = function(object) model.frame(object),
   xlevels = function(object) .getXlevels(object$terms, model.frame(object)),
-  qr = function(object) qr(sqrt(object$weights) * model.matrix(object)),
+  qr = function(object) {
+    refuse_mixed(object, "A QR decomposition", "Use summary(), vcov() or hatvalues().")
+    qr(sqrt(object$weights) * model.matrix(object))
+  },
   rank = function(object) sum(!is.na(object$coefficients)),
   converged = function(object) TRUE,
   dispersion = of_summary("dispersion"),
@@ -102,6 +111,10 @@ logLik.linkfit <- function(object, ...) {
 }
 
 extractAIC.linkfit <- function(fit, scale = 0, k = 2, ...) {
+  # step() puts the fixed terms in the formula's place, and would go on without the others.
+  if (NROW(summary_of(fit)$tables$random_effects) > 0 && is.null(bars_of(fit$formula))) {
+    refuse_mixed(fit, "step()", "Use drop1() or compare_models().")
+  }
   used <- nobs(fit) - fit$df.residual
   c(used, fit$aic + (k - 2) * used)
 }
@@ -126,6 +139,12 @@ model.frame.linkfit <- function(formula, data = NULL, ...) {
   terms <- formula$terms
   environment(terms) <- list2env(as.list(formula$outside), parent = environment(terms))
   whole <- model.frame(terms, formula$data, na.action = na.pass)
+  random <- random_terms(formula$formula)
+  if (length(all.vars(random)) > 0) {
+    environment(random) <- environment(terms)
+    further <- model.frame(random, formula$data, na.action = na.pass)
+    whole[names(further)] <- further
+  }
   frame <- droplevels(whole[rows$row, , drop = FALSE])
   for (option in c("weights", "offset")) {
     value <- eval(formula$call[[option]], formula$data, environment(terms))
@@ -140,7 +159,7 @@ model.matrix.linkfit <- function(object, data = NULL, ...) {
     columns <- lapply(own_columns(object), `[`, rows)
     names <- row_names(object$data, rows)
   } else {
-    columns <- new_columns(object, data, others = is.null(object$columns))
+    columns <- new_columns(object, data, others = is.null(object$columns), groups = "none")
     names <- attr(data, "row.names")
   }
   tables <- ask(object, "matrix", columns = columns)$tables
@@ -157,6 +176,12 @@ print.linkfit <- function(x, ...) {
 # The degrees of freedom of the tests: infinite where they are z tests.
 test_df <- function(object) summary_of(object)$values$test_df
 
+# The same for each coefficient. They differ in a linear mixed model, which has Satterthwaite's.
+coefficient_df <- function(object) {
+  own <- coefficient_tables(summary_of(object))[[1]][["df"]]
+  if (!is.null(own)) c(own, rep(Inf, length(object$coefficients) - length(own)))
+}
+
 summary.linkfit <- function(object, exponentiate = FALSE, level = 0.95, ...) {
   refuse_dispersion(...)
   result <- ask(
@@ -170,13 +195,17 @@ summary.linkfit <- function(object, exponentiate = FALSE, level = 0.95, ...) {
   letter <- if (is.finite(test_df(object))) "t" else "z"
   rows <- do.call(
     rbind,
-    lapply(result$tables, `[`, c("estimate", "std_error", "statistic", "p_value"))
+    lapply(coefficient_tables(result), `[`, c("estimate", "std_error", "statistic", "p_value"))
   )
   result$coefficients <- as.matrix(rows)
   dimnames(result$coefficients) <- list(
     names(object$coefficients),
     c("Estimate", "Std. Error", sprintf(c("%s value", "Pr(>|%s|)"), letter))
   )
+  if (!is.null(coefficient_df(object))) {
+    all <- cbind(result$coefficients, df = coefficient_df(object))
+    result$coefficients <- all[, c(1, 2, 5, 3, 4), drop = FALSE]
+  }
   result$aliased <- is.na(object$coefficients)
   result$coefficients <- result$coefficients[!result$aliased, , drop = FALSE]
   kept <- c("call", "family", "deviance", "null.deviance", "df.residual", "df.null", "aic", "iter")

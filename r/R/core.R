@@ -5,7 +5,14 @@ abort <- function(..., class = "linkfit_input_error") {
 }
 
 # Other notes describe the data or suggest a family, and wait for print() and summary().
-quiet_notes <- c("rows_dropped", "aliased", "family_hint", "overdispersion", "underdispersion")
+quiet_notes <- c(
+  "rows_dropped",
+  "aliased",
+  "family_hint",
+  "overdispersion",
+  "underdispersion",
+  "extended"
+)
 
 warn_of <- function(notes) {
   for (i in which(!names(notes) %in% quiet_notes)) {
@@ -21,9 +28,11 @@ own_columns <- function(object) {
   columns
 }
 
+core_of <- function(object) if (is_posterior(object)) sampled(object) else object$core
+
 # A result that is not `printed` has warnings for its own notes.
 ask <- function(object, question, ..., columns = own_columns(object), printed = FALSE) {
-  result <- .Call(C_ask, object$core, question, columns, list(...), object$threads, printed)
+  result <- .Call(C_ask, core_of(object), question, columns, list(...), object$threads, printed)
   if (!printed) {
     warn_of(result$notes[!result$notes %in% object$notes])
   }
@@ -47,6 +56,18 @@ remembered <- function(object, name, value) {
 
 summary_of <- function(object) {
   remembered(object, "summary", ask(object, "summary", columns = list()))
+}
+
+coefficient_tables <- function(result) {
+  result$tables[grepl("(coefficients|thresholds)$", names(result$tables))]
+}
+
+# The fit with other arguments of the core's, on the same rows. Its call and formula stay.
+refitted <- function(object, ..., columns = own_columns(object)) {
+  fit <- .Call(C_refit, object$core, list(...), columns, object$threads)
+  object[names(fit)] <- fit
+  object[c("columns", "cache")] <- list(columns, new.env(parent = emptyenv()))
+  object
 }
 
 # `...` would swallow glm's argument, and the errors would not be those asked for.

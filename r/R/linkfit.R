@@ -36,47 +36,23 @@ linkfit <- function(
   dispersion = NULL,
   power = NULL,
   ml = NULL,
+  quadrature = NULL,
   firth = NULL,
   vcov = NULL,
   cluster = NULL,
   threads = 0L
 ) {
-  call <- match.call()
-  if (is.function(data) || is.character(data) || inherits(data, "family")) {
-    # glm has these two the other way round.
-    swapped <- match(c("data", "family"), names(call), 0L)
-    names(call)[swapped] <- c("family", "data")[swapped > 0]
-    first <- data
-    data <- family
-    family <- first
-  }
-  if (!is.null(call$where)) {
-    abort("`where` is called `subset` in R. Write the condition there, without quotes.")
-  }
-  arguments <- c(
-    if (is.null(family)) list(link = link) else family_arguments(family, link),
-    list(success = success, power = power, ml = ml, firth = firth, vcov = vcov),
-    if (...length() > 0) list(...)[!names(list(...)) %in% idle_arguments]
-  )
-  parts <- list(zero_inflated = zero_inflated, hurdle = hurdle, dispersion = dispersion)
-  reading <- read_call(call, formula, data, parts, contrasts, parent.frame())
-
-  fit <- .Call(C_fit, c(arguments, reading$arguments), reading$coding, reading$columns, threads)
-  fit <- c(
-    fit,
-    list(
-      call = call,
-      formula = reading$formula,
-      data = reading$data,
-      columns = reading$columns,
-      inputs = reading$inputs,
-      subset = reading$subset,
-      outside = reading$outside,
-      threads = threads,
-      cache = new.env(parent = emptyenv())
+  model <- read_model_call(
+    match.call(),
+    environment(),
+    parent.frame(),
+    options = c(
+      list(ml = ml, quadrature = quadrature, firth = firth, vcov = vcov),
+      if (...length() > 0) list(...)[!names(list(...)) %in% idle_arguments]
     )
   )
-  fit$family <- family_of_fit(fit, arguments)
+  fit <- c(.Call(C_fit, model$arguments, model$coding, model$kept$columns, threads), model$kept)
+  fit$family <- family_of_fit(fit, model$arguments)
   if (length(fit$notes) > 0) {
     fit$on_missing <- on_missing(na.action, fit$notes)
     warn_of(fit$notes)
@@ -95,6 +71,45 @@ linkfit.nb <- function(formula, data = NULL, ..., link = "log") {
   eval.parent(call)
 }
 
+# For a call of linkfit() or linkfit_sample(), whose frame is `given`: the core's `arguments` and
+# `coding`, and what is `kept` in the object.
+read_model_call <- function(call, given, env, options) {
+  data <- given$data
+  family <- given$family
+  if (is.function(data) || is.character(data) || inherits(data, "family")) {
+    # glm has these two the other way round.
+    swapped <- match(c("data", "family"), names(call), 0L)
+    names(call)[swapped] <- c("family", "data")[swapped > 0]
+    data <- given$family
+    family <- given$data
+  }
+  if (!is.null(call$where)) {
+    abort("`where` is called `subset` in R. Write the condition there, without quotes.")
+  }
+  arguments <- c(
+    if (is.null(family)) list(link = given$link) else family_arguments(family, given$link),
+    list(success = given$success, power = given$power),
+    options
+  )
+  parts <- mget(c("zero_inflated", "hurdle", "dispersion"), given)
+  reading <- read_call(call, given$formula, data, parts, given$contrasts, env)
+  list(
+    arguments = c(arguments, reading$arguments),
+    coding = reading$coding,
+    kept = list(
+      call = call,
+      formula = reading$formula,
+      data = reading$data,
+      columns = reading$columns,
+      inputs = reading$inputs,
+      subset = reading$subset,
+      outside = reading$outside,
+      threads = given$threads,
+      cache = new.env(parent = emptyenv())
+    )
+  )
+}
+
 # The core's `arguments`, `coding` and `columns` for a call, with its `formula` and `data`.
 read_call <- function(call, formula, data, parts, contrasts, env) {
   if (is.array(data)) {
@@ -108,7 +123,7 @@ read_call <- function(call, formula, data, parts, contrasts, env) {
   c(reading, list(formula = formula, data = data))
 }
 
-# With its dot written out.
+# With its dot written out, which leaves out the columns of groups.
 whole_formula <- function(formula, data, env) {
   if (!inherits(formula, "formula")) {
     formula <- as.formula(formula, env)
@@ -116,7 +131,8 @@ whole_formula <- function(formula, data, env) {
   if (!is.list(data) || !"." %in% all.vars(formula)) {
     return(formula)
   }
-  formula(terms(formula, data = data, simplify = TRUE))
+  groupings <- unlist(lapply(bars_of(formula), function(bar) all.vars(bar[[3]])))
+  formula(terms(formula, data = data[setdiff(names(data), groupings)], simplify = TRUE))
 }
 
 needs_reading <- c(
@@ -237,6 +253,9 @@ write_whole <- function(text, path) {
 }
 
 write_model <- function(object, path) {
+  if (is_posterior(object)) {
+    abort("A posterior has no model file. Keep it with saveRDS(), or write its as.data.frame().")
+  }
   write_whole(.Call(C_save, object$core), path)
   invisible(object)
 }

@@ -70,6 +70,8 @@ plot.linkfit <- function(
   invisible(x)
 }
 
+plot.linkfit_posterior <- function(x, kind = "posterior", ...) plot.linkfit(x, kind, ...)
+
 widest <- function(texts) max(0, graphics::strwidth(texts, "inches"))
 
 # The device may be narrower than the page that the core broke the lines for.

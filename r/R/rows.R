@@ -48,9 +48,9 @@ rstandard.linkfit <- function(model, type = c("deviance", "pearson"), ...) {
 }
 
 # The columns of new data, or of the rows that were fitted, with the names of the rows.
-rows_to_predict <- function(object, newdata, to_draw) {
+rows_to_predict <- function(object, newdata, to_draw, groups) {
   if (!is.null(newdata)) {
-    columns <- new_columns(object, newdata, to_draw)
+    columns <- new_columns(object, newdata, to_draw, groups = groups)
     return(list(columns = columns, names = row_names(newdata, seq_along(columns[[1]]))))
   }
   columns <- own_columns(object)
@@ -70,9 +70,11 @@ predict.linkfit <- function(
   interval = c("none", "confidence", "prediction"),
   level = 0.95,
   quantiles = NULL,
+  groups = NULL,
   ...
 ) {
   refuse_dispersion(...)
+  groups <- chosen_groups(groups, list(...), "none")
   interval <- match.arg(interval)
   if (missing(type) && interval == "prediction") {
     type <- "response"
@@ -81,13 +83,14 @@ predict.linkfit <- function(
   if (!is.na(pmatch(type[1], types))) {
     type <- types[pmatch(type[1], types)]
   }
-  rows <- rows_to_predict(object, newdata, interval == "prediction")
+  rows <- rows_to_predict(object, newdata, interval == "prediction", groups)
   table <- ask(
     object,
     "predict",
     type = type,
     level = level,
     quantiles = quantiles,
+    groups = groups,
     interval = if (se.fit && interval == "none") "confidence" else interval,
     columns = rows$columns
   )$tables$rows
@@ -116,16 +119,28 @@ predict.linkfit <- function(
     fit <- if (is.matrix(fit)) simplify2array(limits) else do.call(cbind, limits)
   }
   if (se.fit) {
-    list(fit = fit, se.fit = shaped(table$std_error), residual.scale = sigma(object))
+    scale <- if (!is_posterior(object)) list(residual.scale = sigma(object))
+    c(list(fit = fit, se.fit = shaped(table$std_error)), scale)
   } else {
     fit
   }
 }
 
-simulate.linkfit <- function(object, nsim = 1, seed = NULL, newdata = NULL, ...) {
+simulate.linkfit <- function(object, nsim = 1, seed = NULL, newdata = NULL, groups = NULL, ...) {
+  groups <- chosen_groups(groups, list(...), "new")
+  if (is.null(groups)) {
+    groups <- if (is_posterior(object)) "own" else "new"
+  }
   seed <- seed_or_random(seed)
-  rows <- rows_to_predict(object, newdata, TRUE)
-  draws <- ask(object, "simulate", draws = nsim, seed = seed, columns = rows$columns)$tables$rows
+  rows <- rows_to_predict(object, newdata, TRUE, groups)
+  draws <- ask(
+    object,
+    "simulate",
+    draws = nsim,
+    seed = seed,
+    groups = groups,
+    columns = rows$columns
+  )$tables$rows
   if (is.character(draws[[1]])) {
     response <- if (!is.null(object$columns)) model.frame(object)[[1]]
     levels <- if (is.factor(response)) levels(response) else sort(unique(unlist(draws)))

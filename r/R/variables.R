@@ -131,6 +131,42 @@ function_of <- function(expression) {
   if (is.name(head)) as.character(head) else ""
 }
 
+# Among terms, a bar is not R's "or".
+is_bar <- function(expression) function_of(expression) %in% c("|", "||")
+
+bars_of <- function(expression) {
+  if (is_bar(expression)) {
+    return(list(expression))
+  }
+  if (function_of(expression) %in% term_operators) unlist(lapply(as.list(expression)[-1], bars_of))
+}
+
+sum_of <- function(terms) Reduce(function(left, right) call("+", left, right), terms)
+
+# The terms of a formula without its random effects.
+fixed_terms <- function(formula) {
+  if (length(bars_of(formula[[3]])) == 0) {
+    return(terms(formula))
+  }
+  # To terms(), NULL is no term.
+  blanked <- function(own) {
+    if (length(bars_of(own)) == 0) {
+      own
+    } else if (!is_bar(own)) {
+      as.call(c(own[[1]], lapply(as.list(own)[-1], blanked)))
+    }
+  }
+  formula <- formula(formula)
+  formula[3] <- list(blanked(formula[[3]]))
+  terms(formula(terms(formula, simplify = TRUE)))
+}
+
+# The variables in the random effects: on both `sides` of the bars, or on the first.
+random_terms <- function(formula, sides = 1:2) {
+  parts <- unlist(lapply(bars_of(formula[[3]]), function(bar) as.list(bar)[sides + 1]))
+  terms(as.formula(call("~", sum_of(c(1, parts))), environment(formula)))
+}
+
 read_terms <- function(reader, expression) {
   head <- function_of(expression)
   if (!is.language(expression)) {
@@ -139,8 +175,15 @@ read_terms <- function(reader, expression) {
   if (head == "offset") {
     return(call("offset", read_variable(reader, expression[[2]])))
   }
-  # A bar is not R's "or" here, and the core says what it makes of one.
-  if (head %in% c(term_operators, "|", "||")) {
+  if (is_bar(expression)) {
+    expression[[2]] <- read_terms(reader, expression[[2]])
+    # Groups have no contrasts.
+    predictors <- reader$predictors
+    expression[[3]] <- read_terms(reader, expression[[3]])
+    reader$predictors <- predictors
+    return(expression)
+  }
+  if (head %in% term_operators) {
     operands <- if (head == "^") 2 else seq_along(expression)[-1]
     for (i in operands) {
       expression[[i]] <- read_terms(reader, expression[[i]])
@@ -210,8 +253,8 @@ read_option <- function(reader, expression) {
 
 # The columns of new data that a fit needs. With `others`, only the main formula's terms are read,
 # and the rest is filled from the first row of the fit's own.
-new_columns <- function(object, newdata, to_draw = FALSE, others = TRUE) {
-  needed <- .Call(C_inputs, object$core, to_draw)
+new_columns <- function(object, newdata, to_draw = FALSE, others = TRUE, groups = NULL) {
+  needed <- .Call(C_inputs, core_of(object), to_draw, groups)
   env <- environment(object$formula)
   if (is.array(newdata)) {
     newdata <- as.data.frame(newdata)
@@ -241,6 +284,12 @@ new_columns <- function(object, newdata, to_draw = FALSE, others = TRUE) {
   if (!others) {
     lacking <- own_columns(object)[setdiff(needed, names(columns))]
     columns <- c(columns, lapply(lacking, function(x) rep(x[fitted_rows(object)$row[1]], rows)))
+  }
+  if (identical(groups, "new")) {
+    # Without a column of groups, each row has its own.
+    of <- function(groups) .Call(C_inputs, core_of(object), FALSE, groups)
+    lacking <- setdiff(intersect(needed, of("own")), c(of("new"), names(columns)))
+    columns[lacking] <- list(seq_len(rows))
   }
   # The core counts rows by columns, and suggests one of them for any that it lacks.
   spare <- if (!all(needed %in% names(columns))) setdiff(names(newdata), c(needed, names(columns)))

@@ -27,7 +27,8 @@ permute_terms(object, draws = NULL, seed = NULL)
     \code{anova} is F where the dispersion is estimated. Robust errors need Wald's or F.}
   \item{scope, k}{As in \code{\link[stats]{drop1}}.}
   \item{scale}{Not used.}
-  \item{parm}{Which coefficients, or a parameter such as \code{"theta"}; by default all the coefficients.}
+  \item{parm}{Which coefficients, or a parameter such as \code{"theta"}; by default all the coefficients.
+    For a mixed model the default is every parameter that has an interval.}
   \item{level}{Of the intervals.}
   \item{method}{\code{"profile"} (the default), \code{"wald"} (the default under robust errors) or
     \code{"bootstrap"}.}

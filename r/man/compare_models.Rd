@@ -6,7 +6,9 @@
 \title{Choosing a model}
 \description{
   \code{compare_models} ranks fits by AIC on the rows that all can use, and tests each against the one
-  before it where it nests that. \code{select_terms} finds the best subsets of a formula's terms.
+  before it where it nests that. REML fits are refitted by maximum likelihood, and
+  \link[=linkfit_sample]{posteriors} are ranked by PSIS-LOO.
+  \code{select_terms} finds the best subsets of a formula's terms.
   \code{box_cox} finds the power of the response that best suits a linear model.
   \code{likelihood_surface} maps the log-likelihood over some coefficients.
 }
@@ -20,8 +22,8 @@ box_cox(object, level = 0.95)
 likelihood_surface(object, grid = NULL)
 }
 \arguments{
-  \item{\dots}{Fits of \code{\link{linkfit}}, or a list of them.}
-  \item{object}{One such fit.}
+  \item{\dots}{Fits of \code{\link{linkfit}}, or posteriors of the same rows, or a list of either.}
+  \item{object}{One fit.}
   \item{size}{Only models of exactly this many terms.}
   \item{method}{\code{"exhaustive"} (the default up to 20 terms) or \code{"stepwise"}.}
   \item{criterion}{\code{"aic"} or \code{"bic"}.}

@@ -12,13 +12,15 @@ linkfit(formula, data = NULL, family = NULL, weights = NULL, subset = NULL,
         na.action = getOption("na.action"), offset = NULL, contrasts = NULL, ...,
         link = NULL, freq = NULL, exposure = NULL, success = NULL,
         zero_inflated = NULL, hurdle = NULL, dispersion = NULL, power = NULL,
-        ml = NULL, firth = NULL, vcov = NULL, cluster = NULL, threads = 0L)
+        ml = NULL, quadrature = NULL, firth = NULL, vcov = NULL, cluster = NULL,
+        threads = 0L)
 
 linkfit.nb(formula, data = NULL, ..., link = "log")
 }
 \arguments{
   \item{formula}{A formula, with any function of R's in it. The response may be
-    \code{cbind(successes, failures)} or \code{Surv(time, event)}.}
+    \code{cbind(successes, failures)} or \code{Surv(time, event)}. Terms such as \code{(1 | g)} are
+    \link[=ranef.linkfit]{random effects}, here and in the further formulas.}
   \item{data}{A data frame, list or environment. It may also come after \code{family}, as in \code{glm}.}
   \item{family}{A family object, a function that makes one, or a name; by default gaussian. Beyond R's
     own, the names are \code{"negbin"}, \code{"negbin1"}, \code{"tweedie"}, \code{"beta"},
@@ -36,7 +38,10 @@ linkfit.nb(formula, data = NULL, ..., link = "log")
     a response above zero.}
   \item{dispersion}{A formula for the log of the spread.}
   \item{power}{Of tweedie's variance; by default it is estimated.}
-  \item{ml}{\code{TRUE} for maximum likelihood, not REML, under a gaussian \code{dispersion}.}
+  \item{ml}{\code{TRUE} for maximum likelihood, not REML, in a gaussian model with random effects or
+    \code{dispersion}.}
+  \item{quadrature}{Points of adaptive quadrature over one random effect. The default, 1, is Laplace's
+    approximation.}
   \item{firth}{\code{TRUE} for Firth's bias-reduced fit, which is finite under separation.}
   \item{vcov}{\code{"HC0"} to \code{"HC3"}, for errors that hold when the family's variance is wrong.}
   \item{cluster}{Groups within which the rows may depend on each other.}
@@ -65,7 +70,8 @@ linkfit.nb(formula, data = NULL, ..., link = "log")
   broom, car, emmeans, ggplot2, lmtest and sandwich.
 }
 \seealso{\code{\link{summary.linkfit}}, \code{\link{predict.linkfit}}, \code{\link{anova.linkfit}},
-  \code{\link{effects.linkfit}}, \code{\link{compare_models}}, \code{\link{write_model}}}
+  \code{\link{effects.linkfit}}, \code{\link{compare_models}}, \code{\link{write_model}},
+  \code{\link{linkfit_sample}}}
 \examples{
 linkfit(am ~ wt, mtcars, family = binomial(link = "probit"))
 

@@ -13,7 +13,7 @@
 \arguments{
   \item{x}{A fit of \code{\link{linkfit}}.}
   \item{kind}{\code{"diagnostics"}, \code{"fit"}, \code{"observed"}, \code{"coefficients"},
-    \code{"effects"}, \code{"rootogram"}, \code{"profile"} or \code{"surface"}.}
+    \code{"effects"}, \code{"groups"} (the random effects), \code{"rootogram"}, \code{"profile"} or \code{"surface"}.}
   \item{along, group}{For the fit and effects: the names of the column along the axis, which other
     interfaces call \code{x}, and of the one that gets the colours.}
   \item{terms}{For coefficients, profiles and surfaces: the names of the coefficients.}

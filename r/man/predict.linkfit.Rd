@@ -7,16 +7,18 @@
 \usage{
 \method{predict}{linkfit}(object, newdata = NULL, type = "link", se.fit = FALSE,
         interval = c("none", "confidence", "prediction"), level = 0.95,
-        quantiles = NULL, ...)
+        quantiles = NULL, groups = NULL, ...)
 
 \method{residuals}{linkfit}(object,
           type = c("deviance", "pearson", "working", "response", "quantile"),
           seed = NULL, ...)
 
-\method{simulate}{linkfit}(object, nsim = 1, seed = NULL, newdata = NULL, ...)
+\method{simulate}{linkfit}(object, nsim = 1, seed = NULL, newdata = NULL,
+         groups = NULL, ...)
 }
 \arguments{
-  \item{object}{A fit of \code{\link{linkfit}}.}
+  \item{object}{A fit of \code{\link{linkfit}}. \code{predict} and \code{simulate} also take a
+    \link[=linkfit_sample]{posterior}.}
   \item{newdata}{A data frame; by default the rows that were fitted.}
   \item{type}{For \code{predict}: \code{"link"}, or \code{"response"} for the mean of the whole
     response or the chance of each class. Some models also have \code{"count"}, \code{"zero"},
@@ -26,9 +28,14 @@
   \item{interval}{One for the mean, or for a new observation. The latter is on the scale of the response.}
   \item{level}{Of the interval.}
   \item{quantiles}{The probabilities for \code{type = "quantile"}; by default the median.}
+  \item{groups}{With random effects: \code{"own"} uses those of each row's groups, \code{"new"} is for
+    groups never seen, and \code{"none"} sets them to 0. The default is \code{"own"}, except that a fit
+    simulates \code{"new"} ones. Only \code{"own"} needs the column of groups: without it, each
+    simulated row has a new group to itself.}
   \item{nsim}{How many responses to draw for each row.}
   \item{seed}{A whole number. Without one, \code{\link{set.seed}} governs the draws.}
-  \item{\dots}{Not used.}
+  \item{\dots}{\code{re.form} may stand for \code{groups}, as in lme4. \code{NULL} is \code{"own"}.
+    \code{NA} or \code{~0} is \code{"none"} in \code{predict}, and \code{"new"} in \code{simulate}.}
 }
 \value{
   \code{predict} gives a vector, or with an interval a matrix of \code{fit}, \code{lwr} and \code{upr}.

@@ -22,7 +22,8 @@
 \value{
   A \code{linkfit_result} is a list of \code{values}, \code{tables} and \code{notes}.
   \code{as.data.frame} gives its main table. A summary also has the matrix \code{coefficients} and the
-  \code{dispersion}, as that of a \code{glm} has.
+  \code{dispersion}, as that of a \code{glm} has. In a linear mixed model the matrix also has
+  Satterthwaite's \code{df}.
 }
 \examples{
 fit <- linkfit(am ~ wt, mtcars, binomial)

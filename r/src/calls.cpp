@@ -78,17 +78,48 @@ SEXP call_fit(SEXP arguments, SEXP coding, SEXP columns, SEXP threads) {
   });
 }
 
+/// A fit of the model's spec, with the arguments put over it.
+SEXP call_refit(SEXP handle, SEXP arguments, SEXP columns, SEXP threads) {
+  return guarded([&] {
+    const Spec spec = spec_of(arguments_from(arguments), model_of(handle).spec());
+    const Table table = table_of(columns);
+    return described(
+        watched(threads, [&](const Control& control) { return fit(spec, table, control); }));
+  });
+}
+
+SEXP call_sample(SEXP arguments, SEXP coding, SEXP columns, SEXP threads, SEXP given) {
+  return guarded([&] {
+    const Spec spec = spec_from(arguments, coding);
+    const Table table = table_of(columns);
+    const Arguments options = arguments_from(given);
+    return handle_of(watched(threads, [&](const Control& control) {
+      return ask_for_posterior(spec, table, options, control);
+    }));
+  });
+}
+
+SEXP call_has_draws(SEXP handle) {
+  return guarded([&] { return cpp11::as_sexp(posterior_of(handle) != nullptr); });
+}
+
+/// Does the work on the posterior or the model that the handle has.
+template <class Work>
+auto with_either(SEXP handle, Work work) {
+  const Posterior* posterior = posterior_of(handle);
+  return posterior != nullptr ? work(*posterior) : work(model_of(handle));
+}
+
 SEXP call_ask(SEXP handle, SEXP question, SEXP columns, SEXP given, SEXP threads, SEXP printed) {
   return guarded([&]() -> SEXP {
     const auto name = cpp11::as_cpp<std::string>(question);
-    const Model& model = model_of(handle);
     const Table table = table_of(columns);
     const Arguments arguments = arguments_from(given);
-    return to_r(watched(threads,
-                        [&](const Control& control) {
-                          return ask(name, model, table, arguments, control);
-                        }),
-                cpp11::as_cpp<bool>(printed));
+    const auto answer = [&](const Control& control) {
+      return with_either(
+          handle, [&](const auto& own) { return ask(name, own, table, arguments, control); });
+    };
+    return to_r(watched(threads, answer), cpp11::as_cpp<bool>(printed));
   });
 }
 
@@ -121,6 +152,16 @@ SEXP call_compare(SEXP handles, SEXP columns, SEXP threads) {
   });
 }
 
+SEXP call_compare_posteriors(SEXP handles, SEXP columns, SEXP threads) {
+  return guarded([&]() -> SEXP {
+    std::vector<Posterior> posteriors;
+    for (const SEXP handle : cpp11::list(handles)) posteriors.push_back(*posterior_of(handle));
+    const Table table = table_of(columns);
+    const auto rank = [&](const Control& control) { return compare(posteriors, table, control); };
+    return to_r(with_keywords(watched(threads, rank)), true);
+  });
+}
+
 SEXP call_save(SEXP handle) {
   return guarded([&] { return cpp11::as_sexp(model_of(handle).save()); });
 }
@@ -129,13 +170,14 @@ SEXP call_load(SEXP text) {
   return guarded([&] { return described(Model::load(cpp11::as_cpp<std::string>(text))); });
 }
 
-SEXP call_inputs(SEXP handle, SEXP to_draw) {
+SEXP call_inputs(SEXP handle, SEXP to_draw, SEXP groups) {
   return guarded([&] {
-    const Model& model = model_of(handle);
+    const std::string which = Rf_isNull(groups) != 0 ? "" : cpp11::as_cpp<std::string>(groups);
+    const auto inputs = [&](const auto& own) {
+      return cpp11::as_cpp<bool>(to_draw) ? own.simulation_inputs(which) : own.inputs(which);
+    };
     std::vector<std::string> names;
-    for (const Field& field :
-         cpp11::as_cpp<bool>(to_draw) ? model.simulation_inputs() : model.inputs())
-      names.push_back(field.name);
+    for (const Field& field : with_either(handle, inputs)) names.push_back(field.name);
     return cpp11::as_sexp(names);
   });
 }
@@ -176,9 +218,13 @@ extern "C" attribute_visible void R_init_linkfit(
     DllInfo* library) {  // NOLINT(readability-identifier-naming)
   using namespace linkfit::r;
   static const R_CallMethodDef kEntries[] = {entry("fit", call_fit),
+                                             entry("refit", call_refit),
+                                             entry("sample", call_sample),
+                                             entry("has_draws", call_has_draws),
                                              entry("ask", call_ask),
                                              entry("suggest", call_suggest),
                                              entry("compare", call_compare),
+                                             entry("compare_posteriors", call_compare_posteriors),
                                              entry("save", call_save),
                                              entry("load", call_load),
                                              entry("inputs", call_inputs),

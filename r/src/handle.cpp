@@ -48,4 +48,13 @@ const Model& model_of(SEXP handle) {
   return *static_cast<const Model*>(R_ExternalPtrAddr(R_altrep_data1(handle)));
 }
 
+SEXP handle_of(Posterior posterior) {
+  return cpp11::external_pointer<Posterior>(new Posterior(std::move(posterior)));
+}
+
+const Posterior* posterior_of(SEXP handle) {
+  if (TYPEOF(handle) != EXTPTRSXP) return nullptr;
+  return static_cast<const Posterior*>(R_ExternalPtrAddr(handle));
+}
+
 }  // namespace linkfit::r

@@ -108,7 +108,7 @@ test_that("the families that glm lacks are there", {
 
 test_that("errors and warnings are conditions that name their cause", {
   expect_error(linkfit(size ~ sitte, plots), "Did you mean 'site'", class = "linkfit_input_error")
-  expect_error(linkfit(size ~ x + (1 | site), plots), "andom", class = "linkfit_input_error")
+  expect_error(linkfit(size ~ x + (0 | site), plots), "andom", class = "linkfit_input_error")
   expect_error(linkfit(size ~ x, plots, famly = "gamma"), "Did you mean 'family'")
   expect_error(linkfit(size ~ x, gaps, na.action = na.fail), "missing value")
   expect_error(predict(linkfit(size ~ x, plots), data.frame(X = 1)), "no column 'x'")

@@ -48,7 +48,8 @@ test_that("other families and parts take random effects", {
   fit <- linkfit(y ~ trt + I(week > 2) + (1 | ID), MASS::bacteria, binomial, quadrature = 15)
   expect_near(coef(fit), c(3.5790477, -1.3689498, -0.7890929, -1.6268664))
   expect_near(c(as.data.frame(VarCorr(fit))$sdcor, logLik(fit)), c(1.3043, -95.89706))
-  fit <- linkfit(y ~ trt + (1 | subject), MASS::epil, poisson, hurdle = ~ (1 | subject))
+  seizures <- within(MASS::epil, y[31] <- 23) # versions of MASS differ in this count
+  fit <- linkfit(y ~ trt + (1 | subject), seizures, poisson, hurdle = ~ (1 | subject))
   expect_near(attr(VarCorr(fit)$subject, "stddev"), c(0.85994, 2.231))
   expect_named(ranef(fit)$subject, c("(Intercept)", "zero_(Intercept)"))
 })

@@ -114,8 +114,8 @@ def simulate(
         formula += " + (1 | g)"
     design = [(random.uniform(-1, 2), row % GROUPS) for row in range(ROWS)]
     rows = [(family.draw(predictor(truth, x, g), truth, random), x, g) for x, g in design]
-    # A constant response is refused. A choice that rests on the data alone keeps ranks uniform.
-    if len({y for y, _, _ in rows}) == 1:
+    # negbin refuses all zeros. A choice that rests on the data alone keeps ranks uniform.
+    if family is NEGBIN and not any(y for y, _, _ in rows):
         return simulate(binary, model, seed, folder, random)
 
     saved = folder / "draws.csv"

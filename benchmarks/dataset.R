@@ -5,7 +5,7 @@ read_column <- function(column, folder, rows) {
   if (column$type == "float64") {
     return(readBin(path, "double", rows))
   }
-  size <- c(int8 = 1, int16 = 2)[[column$type]]
+  size <- c(int8 = 1, int16 = 2, int32 = 4)[[column$type]]
   codes <- readBin(path, "integer", rows, size)
   structure(codes + 1L, levels = column$levels, class = "factor")
 }

@@ -4,10 +4,11 @@ A folder holds NAME.bin for each column (its raw values, in the machine's byte o
 whole commands are timed, and manifest.json with these keys:
 
     rows, repeats    how many rows there are, and how many fits to take the best of
-    columns          [{name, type, levels}]: float64 is a number; int8 and int16 are codes from 0
+    columns          [{name, type, levels}]: float64 is a number; int8 to int32 are codes from 0
     spec             the fields of linkfit's Spec
-    task             what linkfit is timed on: a question, its options, and the spec to fit first
-    numbers, factors, auxiliary    the predictors' names, for peers that take no formula
+    task             what linkfit is timed on: a question, its options, and the spec to fit first;
+                     the questions `fit` and `sample` start from the spec
+    numbers, factors, groups, auxiliary    the predictors' names, for peers that take no formula
     separated_terms  levels without an event, whose coefficients are minus infinity
     fingerprint      of what made the data, so that stale data is made again
 """
@@ -15,13 +16,15 @@ whole commands are timed, and manifest.json with these keys:
 import hashlib
 import json
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import simulate
-from simulate import Array, Model
+from measure import RSCRIPT
+from simulate import Array, InstEval, Model
 from workloads import Workload
 
 Manifest = dict[str, Any]
@@ -43,7 +46,7 @@ def ensure(cache: Path, workload: Workload, seed: int) -> Path:
     """The folder of the workload's data, which is generated unless it is there and current."""
     model = workload.model
     folder = cache / "-".join([workload.name, str(model.rows), f"seed{seed}", *model.variants])
-    recipe = repr((model, workload.repeats, workload.whole_command, workload.analysis))
+    recipe = repr((model, workload.repeats, workload.whole_command, _task(workload)))
     source = Path(simulate.__file__).read_text() + Path(__file__).read_text()
     fingerprint = hashlib.sha256((recipe + source).encode()).hexdigest()
     if folder.exists():
@@ -55,9 +58,23 @@ def ensure(cache: Path, workload: Workload, seed: int) -> Path:
     with tempfile.TemporaryDirectory(dir=cache) as scratch:
         draft = Path(scratch) / folder.name
         draft.mkdir()
-        _write(draft, workload, simulate.simulate(model, seed), fingerprint)
+        columns = (
+            _inst_eval(model) if isinstance(model, InstEval) else simulate.simulate(model, seed)
+        )
+        _write(draft, workload, columns, fingerprint)
         draft.rename(folder)
     return folder
+
+
+def _inst_eval(model: InstEval) -> dict[str, Array]:
+    export = "write.csv(data.matrix(lme4::InstEval), quote = FALSE, row.names = FALSE)"
+    text = subprocess.check_output([RSCRIPT, "-e", export], text=True)
+    table = np.genfromtxt(text.splitlines(), delimiter=",", names=True)
+    names = model.names()
+    return {"y": table["y"].copy()} | {
+        name: simulate.as_codes(table[name] - 1, int(table[name].max()))
+        for name in names["factors"] + names["groups"]
+    }
 
 
 def _write(folder: Path, workload: Workload, columns: dict[str, Array], fingerprint: str) -> None:
@@ -87,6 +104,8 @@ def _task(workload: Workload) -> dict[str, Any]:
             "options": analysis.options,
             "spec": spec | analysis.spec,
         }
+    if workload.sampled:
+        return {"question": "sample", "options": {"seed": 1}, "spec": spec}
     return {"question": "fit", "options": {}, "spec": spec}
 
 

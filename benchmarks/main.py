@@ -33,6 +33,11 @@ ours on `claims`. The gap is the greatest distance of a peer's estimate from
 ours, in standard errors. The exit status is 1 if a gap is over {report.MOST_GAP} or a
 program fails. A missed target does not change it.
 
+For `bayes` and `bayes-glmm` a time is for one effective draw of the parameter
+that has fewest. Their gap is between posterior means, in posterior standard
+deviations, and may reach {report.MOST_SAMPLED_GAP}. Their peer, rstanarm, is installed in
+build/stan/ when it is first needed.
+
 Data is kept in build/benchmark-data/, about 3 GB for each seed and variant.
 To profile one fit:
   perf record build/release/benchmarks/linkfit_timer FOLDER [REPEATS]"""
@@ -77,7 +82,7 @@ def shaped(name: str, arguments: argparse.Namespace) -> Workload:
     workload = WORKLOADS[name]
     model = workload.model.vary(arguments.variant)
     if model.rows >= FEWEST_SCALED_ROWS:
-        model = replace(model, rows=max(round(model.rows * arguments.scale), FEWEST_SCALED_ROWS))
+        model = model.with_rows(max(round(model.rows * arguments.scale), FEWEST_SCALED_ROWS))
     return replace(workload, model=model)
 
 
@@ -119,6 +124,8 @@ def main() -> int:
     workloads = [shaped(name, arguments) for name in arguments.workloads or WORKLOADS]
     if not arguments.only_peers:
         measure.build(workloads, arguments.interface)
+    if not arguments.only_ours and any(workload.sampled for workload in workloads):
+        measure.install_stan()
     print(report.HEADER, flush=True)
     problems = []
     for workload in workloads:

@@ -1,6 +1,7 @@
 """Runs linkfit or a peer on a folder of data, each in a process of its own."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -15,6 +16,7 @@ HERE = Path(__file__).resolve().parent
 RELEASE = HERE.parent / "build" / "release"
 TIMER = RELEASE / "benchmarks" / "linkfit_timer"
 RSCRIPT = Path(sys.executable).with_name("Rscript")
+STAN_RSCRIPT = HERE.parent / "build" / "stan" / "bin" / "Rscript"
 
 INTERFACES = ("c++", "pandas", "polars", "r")
 # No further repeat starts once this much time has gone on one program and workload.
@@ -30,9 +32,10 @@ class RunError(Exception):
 
 @dataclass(frozen=True)
 class Measurement:
-    seconds: float
+    seconds: float  # for one effective draw, if the workload is sampled
     peak_bytes: int
-    # By term, or by "part/term" for a class or another table than `coefficients`.
+    # By term, or by "part/term" for a class or another table than `coefficients`. The part of
+    # a random effect's deviation is "sd GROUP".
     estimates: dict[str, float] = field(default_factory=dict)
     std_errors: dict[str, float] = field(default_factory=dict)
     # The most that the process grew by once it held the data, where that is measured.
@@ -62,6 +65,12 @@ def build(workloads: list[Workload], interfaces: list[str]) -> None:
         sys.exit("The build failed.")
 
 
+def install_stan() -> None:
+    step = "source scripts/environment.sh && use_environment benchmarks/stan_environment.yml stan"
+    if subprocess.run(["bash", "-c", step], cwd=HERE.parent, check=False).returncode:
+        sys.exit("rstanarm could not be installed.")
+
+
 def ours(workload: Workload, folder: Path, interface: str) -> Measurement:
     if workload.whole_command:
         spec = workload.model.spec()
@@ -83,6 +92,14 @@ def ours(workload: Workload, folder: Path, interface: str) -> Measurement:
     if workload.analysis:
         values, units = _by_row(answer, workload.analysis)
         return replace(cost, estimates=values, std_errors=units)
+    if workload.sampled:
+        rows = answer["posterior"]
+        return replace(
+            cost,
+            seconds=cost.seconds / min(min(row["ess_bulk"], row["ess_tail"]) for row in rows),
+            estimates={row["term"]: _number(row["mean"]) for row in rows},
+            std_errors={row["term"]: _number(row["sd"]) for row in rows},
+        )
     estimates, std_errors = {}, {}
     for table in COEFFICIENT_TABLES:
         for row in answer.get(table, []):
@@ -90,22 +107,31 @@ def ours(workload: Workload, folder: Path, interface: str) -> Measurement:
             name = f"{part}/{row['term']}" if part else row["term"]
             estimates[name] = _number(row["estimate"])
             std_errors[name] = _number(row["std_error"])
+    for row in answer.get("random_effects", []):
+        if levels := row.get("levels"):
+            name = f"sd {row['group']}/{row['term']}"
+            estimates[name] = _number(row["std_dev"])
+            # What it would be if the effects were observed, which is less than the true one.
+            std_errors[name] = estimates[name] / math.sqrt(2 * levels)
     return replace(cost, estimates=estimates, std_errors=std_errors)
 
 
 def peer(name: str, workload: Workload, folder: Path) -> Measurement:
     in_r = name.removeprefix("R ")
+    budget = str(0 if workload.peers_once else BUDGET_SECONDS)
     if workload.whole_command:
         arguments: list[str | Path] = [in_r, folder / "data.csv", workload.model.family]
         output, cost = _best_of(workload.repeats, [RSCRIPT, HERE / "whole_command.R", *arguments])
     elif name != in_r:
-        output, cost = _run([RSCRIPT, HERE / "peers.R", in_r, folder, str(BUDGET_SECONDS)])
+        rscript = STAN_RSCRIPT if workload.sampled else RSCRIPT
+        output, cost = _run([rscript, HERE / "peers.R", in_r, folder, budget])
     else:
-        output, cost = _run([sys.executable, HERE / "peers.py", name, folder, str(BUDGET_SECONDS)])
+        output, cost = _run([sys.executable, HERE / "peers.py", name, folder, budget])
 
     lines = (line.split("\t") for line in output.splitlines())
     values = {term: float(value.replace("NA", "nan")) for term, value in lines}
-    return replace(cost, seconds=values.pop("seconds", cost.seconds), estimates=values)
+    seconds = values.pop("seconds", cost.seconds) / values.pop("effective_draws", 1)
+    return replace(cost, seconds=seconds, estimates=values)
 
 
 def _by_row(answer: Any, analysis: Analysis) -> tuple[dict[str, float], dict[str, float]]:

@@ -3,7 +3,8 @@
 # It prints `seconds` and then each estimate, as a name, a tab and a number. A
 # peer puts the data in the form it prefers, untimed, and returns the fit to
 # time. That gives estimates under linkfit's names, where "part/term" is a term
-# of a class or of another table than `coefficients`.
+# of a class or of another table than `coefficients`. Where reading
+# them takes work, it gives a function that does so, which is not timed.
 
 glm_family <- function(spec) {
   name <- if (spec$family == "gamma") "Gamma" else spec$family
@@ -28,7 +29,7 @@ design_matrix <- function(spec, data) {
 # such a peer gets columns of deviation 1, and its estimates are scaled back.
 on_equal_scales <- function(peer) {
   function(manifest, data) {
-    numbers <- c(manifest$numbers, unlist(manifest$auxiliary))
+    numbers <- as.character(c(manifest$numbers, manifest$auxiliary))
     scales <- vapply(data[numbers], sd, 0)
     data[numbers] <- Map(`/`, data[numbers], scales)
     fit <- peer(manifest, data)
@@ -159,11 +160,13 @@ peers$polr <- on_equal_scales(function(manifest, data) {
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
 source(file.path(dirname(script), "dataset.R"))
 source(file.path(dirname(script), "analysis_peers.R"))
+source(file.path(dirname(script), "mixed_peers.R"))
 
 arguments <- commandArgs(trailingOnly = TRUE)
 manifest <- read_manifest(arguments[2])
 work <- peers[[arguments[1]]](manifest, read_data(arguments[2], manifest))
 invisible(gc())
 timed <- best_of(manifest$repeats, work, as.numeric(arguments[3]))
-answer <- c(seconds = timed$seconds, timed$answer)
+estimates <- if (is.function(timed$answer)) timed$answer() else timed$answer
+answer <- c(seconds = timed$seconds, estimates)
 writeLines(sprintf("%s\t%.17g", names(answer), answer))

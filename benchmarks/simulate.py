@@ -19,7 +19,7 @@ VARIANTS = {
 
 @dataclass(frozen=True)
 class Model:
-    """A model and the shape of its data. Numbers are named x1..., z1... and factors f1..."""
+    """A model and the shape of its data. Its columns are named as in `names`."""
 
     family: str
     rows: int
@@ -27,6 +27,8 @@ class Model:
     link: str | None = None
     power: float | None = None
     factors: tuple[int, ...] = ()  # the number of levels of each, the largest last
+    groups: tuple[int, ...] = ()  # the same for factors with a random intercept, the largest first
+    random_slope: bool = False  # of x1, for each of those
     exposure: bool = False
     censored: bool = False
     classes: int = 0
@@ -40,15 +42,20 @@ class Model:
         applies = {
             "sorted": True,
             "rare-events": self.family in _RARE_EVENT_FAMILIES,
-            "rare-levels": bool(self.factors),
+            "rare-levels": bool(self.factors or self.groups),
         }
         return replace(self, variants=tuple(v for v in VARIANTS if v in variants and applies[v]))
+
+    def with_rows(self, rows: int) -> "Model":
+        """The model on so many rows, with fewer groups if they would have under five rows each."""
+        return replace(self, rows=rows, groups=tuple(min(n, rows // 5) for n in self.groups))
 
     def names(self) -> dict[str, list[str]]:
         """The predictors, by their part in the model."""
         return {
             "numbers": _numbered("x", self.numbers),
             "factors": _numbered("f", len(self.factors)),
+            "groups": _numbered("g", len(self.groups)),
             "auxiliary": _numbered("z", self.zero_numbers + self.dispersion_numbers),
         }
 
@@ -57,8 +64,9 @@ class Model:
         names = self.names()
         response = "Surv(y, event)" if self.censored else "y"
         auxiliary = "~ " + " + ".join(names["auxiliary"])
+        bars = [f"({'x1' if self.random_slope else 1} | {group})" for group in names["groups"]]
         options: dict[str, str | float | None] = {
-            "formula": f"{response} ~ " + " + ".join(names["numbers"] + names["factors"]),
+            "formula": f"{response} ~ " + " + ".join(names["numbers"] + names["factors"] + bars),
             "family": self.family,
             "link": self.link,
             "power": self.power,
@@ -67,6 +75,30 @@ class Model:
             "dispersion": auxiliary if self.dispersion_numbers else None,
         }
         return {key: value for key, value in options.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class InstEval(Model):
+    """Students' ratings of lecturers at ETH Zurich. The rows come from lme4, and never vary."""
+
+    family: str = "gaussian"
+    rows: int = 73_421
+    numbers: int = 0
+
+    def vary(self, variants: list[str]) -> Model:
+        return self
+
+    def with_rows(self, rows: int) -> Model:
+        return self
+
+    def names(self) -> dict[str, list[str]]:
+        return super().names() | {"factors": ["service"], "groups": ["s", "d", "dept"]}
+
+
+def as_codes(values: Array, levels: int) -> Array:
+    return values.astype(
+        next(t for t in (np.int8, np.int16, np.int32) if levels <= np.iinfo(t).max)
+    )
 
 
 def level_names(count: int) -> list[str]:
@@ -86,12 +118,19 @@ def simulate(model: Model, seed: int) -> dict[str, Array]:
     for name, levels in zip(names["factors"], model.factors, strict=True):
         columns[name] = _factor(model, levels, rng)
         eta += rng.normal(0, 0.2, levels)[columns[name]]
+    for name, levels in zip(names["groups"], model.groups, strict=True):
+        columns[name] = _factor(model, levels, rng)
+        intercepts = rng.normal(0, 0.7, levels)
+        eta += intercepts[columns[name]]
+        if model.random_slope:
+            slopes = 0.15 * intercepts + rng.normal(0, 0.3, levels)
+            eta += slopes[columns[name]] * columns["x1"] / columns["x1"].std()
     if model.exposure:
         columns["exposure"] = rng.uniform(0.1, 1, model.rows)
         eta += np.log(columns["exposure"])
 
     y = _RESPONSES[model.family](model, eta, rng)
-    y = _codes(y, model.classes) if model.classes else y.astype(np.float64)
+    y = as_codes(y, model.classes) if model.classes else y.astype(np.float64)
     if model.dispersion_numbers:
         y = eta + (y - eta) * np.exp(auxiliary / 2)
     if model.zero_numbers:
@@ -106,17 +145,14 @@ def simulate(model: Model, seed: int) -> dict[str, Array]:
     columns = {"y": y, **columns}
 
     if "sorted" in model.variants:
-        order = np.lexsort([columns[name] for name in ["y", *names["factors"][-1:]]])
+        largest = names["groups"][:1] or names["factors"][-1:]
+        order = np.lexsort([columns[name] for name in ["y", *largest]])
         columns = {name: values[order] for name, values in columns.items()}
     return columns
 
 
 def _numbered(prefix: str, count: int) -> list[str]:
     return [f"{prefix}{i + 1}" for i in range(count)]
-
-
-def _codes(values: Array, levels: int) -> Array:
-    return values.astype(np.int8 if levels <= np.iinfo(np.int8).max else np.int16)
 
 
 def _add_numbers(
@@ -146,7 +182,7 @@ def _factor(model: Model, levels: int, rng: Generator) -> Array:
         shares[(levels + 1) // 2 :] = 0
     codes = rng.choice(levels, model.rows, p=shares / shares.sum())
     codes[rng.choice(model.rows, 3 * levels, replace=False)] = np.repeat(np.arange(levels), 3)
-    return _codes(codes, levels)
+    return as_codes(codes, levels)
 
 
 _RARE_INTERCEPTS = {"binomial": -4.8, "poisson": -4.3, "tweedie": -9.0}

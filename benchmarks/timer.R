@@ -26,18 +26,23 @@ manifest <- read_manifest(folder)
 task <- manifest$task
 data <- read_data(folder, manifest)
 spec <- lapply(task$spec, function(x) if (grepl("~", x)) as.formula(x, globalenv()) else x)
-call <- as.call(c(quote(linkfit), spec, data = quote(data)))
+call <- if (task$question == "sample") {
+  as.call(c(quote(linkfit_sample), spec, data = quote(data), task$options))
+} else {
+  as.call(c(quote(linkfit), spec, data = quote(data)))
+}
+is_analysis <- !task$question %in% c("fit", "sample")
 work <- function() eval(call)
 
 invisible(gc())
 writeLines("5", "/proc/self/clear_refs") # the peak starts again
 before <- peak_bytes()
 fit <- work()
-if (task$question != "fit") {
+if (is_analysis) {
   work <- function() do.call(questions[[task$question]], c(list(fit), task$options))
 }
 timed <- best_of(manifest$repeats, work)
 cost <- list(seconds = timed$seconds, added_bytes = peak_bytes() - before)
-question <- if (task$question == "fit") "summary" else task$question
-tables <- do.call(linkfit:::ask, c(list(fit, question), task$options))$tables
+question <- if (is_analysis) c(list(task$question), task$options) else list("summary")
+tables <- do.call(linkfit:::ask, c(list(fit), question))$tables
 cat(jsonlite::toJSON(c(tables, cost), auto_unbox = TRUE, digits = NA, na = "string"))

@@ -1,5 +1,5 @@
-// Times a fit or an analysis on a folder of benchmark data, whose layout dataset.py describes. It
-// prints the JSON of the command, with the best time added as `seconds`.
+// Times a fit, a sample or an analysis on a folder of benchmark data, whose layout dataset.py
+// describes. It prints the JSON of the command, with the best time added as `seconds`.
 
 #include <algorithm>
 #include <chrono>
@@ -59,8 +59,10 @@ class Dataset {
         table_.add(name, load<double>(path));
       } else if (column.at("type") == "int8") {
         table_.add_factor(name, load<std::int8_t>(path), column.at("levels").get<Labels>());
-      } else {
+      } else if (column.at("type") == "int16") {
         table_.add_factor(name, load<std::int16_t>(path), column.at("levels").get<Labels>());
+      } else {
+        table_.add_factor(name, load<std::int32_t>(path), column.at("levels").get<Labels>());
       }
     }
   }
@@ -121,12 +123,17 @@ void run(std::span<char*> arguments) {
   const Dataset data(folder, manifest);
   const Json& task = manifest.at("task");
   const Spec spec = spec_of(arguments_from(task.at("spec")));
+  const Arguments options = arguments_from(task.at("options"));
   const auto fit_it = [&] { return fit(spec, data.table()); };
   if (const std::string question = task.at("question"); question == "fit") {
     std::cout << timed(repeats, fit_it, [](const Model& model) { return model.summary(); });
+  } else if (question == "sample") {
+    // The summary is timed too, as it works out the effective sample sizes.
+    std::cout << timed(
+        repeats, [&] { return ask_for_posterior(spec, data.table(), options).summary(); },
+        std::identity());
   } else {
     const Model model = fit_it();
-    const Arguments options = arguments_from(task.at("options"));
     std::cout << timed(
         repeats, [&] { return ask(question, model, data.table(), options); }, std::identity());
   }

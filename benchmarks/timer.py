@@ -45,13 +45,16 @@ def main(library: str, folder: Path) -> None:
     warnings.simplefilter("ignore", linkfit.LinkfitWarning)
     manifest = dataset.read_manifest(folder)
     question, options = manifest["task"]["question"], manifest["task"]["options"]
+    starts: dict[str, Any] = {"fit": linkfit.fit, "sample": partial(linkfit.sample, **options)}
     work = partial(
-        linkfit.fit, data=read_frame(library, folder, manifest), **manifest["task"]["spec"]
+        starts.get(question, linkfit.fit),
+        data=read_frame(library, folder, manifest),
+        **manifest["task"]["spec"],
     )
     Path("/proc/self/clear_refs").write_text("5")  # the peak starts again
     before = peak_bytes()
     fit = work()
-    if question != "fit":
+    if question not in starts:
         work = partial(getattr(fit, question), **options)
     else:
         del fit
@@ -59,11 +62,13 @@ def main(library: str, folder: Path) -> None:
     for _ in range(manifest["repeats"]):
         start = time.perf_counter()
         answer = work()
+        if question == "sample":
+            answer.summary()  # works out the effective sample sizes
         times.append(time.perf_counter() - start)
     cost = {"seconds": min(times), "added_bytes": peak_bytes() - before}
     text = (
         answer.summary().format("json")
-        if question == "fit"
+        if question in starts
         else fit._ask(question, options).text("json")
     )
     json.dump(json.loads(text) | cost, sys.stdout)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from simulate import Model
+from simulate import InstEval, Model
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,17 @@ class Analysis:
 class Workload:
     name: str
     model: Model
-    # The fastest peer's time over ours should be at least this.
-    target: float
+    # The fastest peer's time over ours should be at least this. None where only memory is judged.
+    target: float | None
     # The fastest peers. A name that starts with "R " is in peers.R, and any other in peers.py.
     peers: tuple[str, ...] = ()
     slower_peers: tuple[str, ...] = ()
     repeats: int = 3
+    # The peers take so long that each runs once, whatever `repeats` is.
+    peers_once: bool = False
+    # Draws 4 chains of 1000 from the posterior. Each time, warm-up included, is then divided by the
+    # least bulk or tail effective sample size of a coefficient or a random effect's deviation.
+    sampled: bool = False
     # Times whole commands on a CSV file. The peers are then those of whole_command.R.
     whole_command: bool = False
     # Our peak memory should be under this many bytes.
@@ -47,6 +52,8 @@ _SMALL = Model("binomial", 1000, 5)
 _SURVEY = Model("binomial", 200_000, 8, factors=(4, 10))
 _POLICIES = Model("poisson", 1_000_000, 8, factors=(4, 10), exposure=True)
 _CLAIMS = Model("poisson", 2_000_000, 4, factors=(5, 10, 20, 40, 100, 200), exposure=True)
+_GROUPED = Model("binomial", 100_000, 5, groups=(2000,))
+_TMB = ("R glmmTMB", "R glmmTMB_threads")
 
 # fmt: off
 WORKLOADS = {workload.name: workload for workload in (
@@ -78,6 +85,17 @@ WORKLOADS = {workload.name: workload for workload in (
     Workload("probit", Model("binomial", 1_000_000, 20, link="probit"), 2,
              ("R fastglm", "statsmodels"), ("R fixest", "R glm")),
     Workload("tweedie", Model("tweedie", 1_000_000, 10, power=1.5), 2, ("scikit-learn", "glum")),
+    Workload("glmm", _GROUPED, 50, _TMB, ("R glmer",), peers_once=True),
+    Workload("crossed", replace(_GROUPED, groups=(2000, 200)), 20, _TMB, peers_once=True),
+    Workload("insteval", InstEval(), 5, ("R lmer",), peers_once=True),
+    Workload("many-groups", replace(_GROUPED, rows=5_000_000, groups=(100_000,)), None,
+             repeats=1, memory_target=2e9),
+    Workload("random-slopes", replace(_GROUPED, family="gaussian", random_slope=True), 2,
+             ("R lmer",), peers_once=True),
+    Workload("bayes", Model("binomial", 10_000, 20), 15,
+             ("R stan_glm",), peers_once=True, sampled=True),
+    Workload("bayes-glmm", Model("binomial", 5000, 3, groups=(100,)), 5,
+             ("R stan_glmer",), peers_once=True, sampled=True),
     Workload("bootstrap", _SMALL, 15, ("R fastglm_loop",), ("R boot",), repeats=5,
              analysis=Analysis("confint", "intervals", "lower", "width", {"method": "bootstrap"})),
     Workload("anova", _SURVEY, 10, ("R car",),

@@ -24,6 +24,7 @@ add_compile_options(-Wall -Wextra -Wno-psabi)
 include(GNUInstallDirs)
 
 include(cmake/dependencies.cmake)
+include(cmake/units.cmake)
 
 # The layers under src/ and the libraries they use, for the core and for what reaches inside it.
 add_library(linkfit_internals INTERFACE)
@@ -34,6 +35,7 @@ target_link_libraries(linkfit_internals INTERFACE
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(linkfit STATIC ${core_sources})
+linkfit_compile_by_folder(linkfit)
 add_library(linkfit::linkfit ALIAS linkfit)
 target_compile_features(linkfit PUBLIC cxx_std_20)
 target_include_directories(linkfit PUBLIC

@@ -6,6 +6,7 @@ find_path(CAIRO_INCLUDE_DIR cairo.h PATH_SUFFIXES cairo REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(linkfit_cli ${sources})
+linkfit_compile_by_folder(linkfit_cli)
 target_link_libraries(linkfit_cli PRIVATE linkfit linkfit_internals linkfit_read CLI11::CLI11
   ${CAIRO_LIBRARY})
 target_include_directories(linkfit_cli SYSTEM PRIVATE ${CAIRO_INCLUDE_DIR})

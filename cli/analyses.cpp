@@ -38,22 +38,22 @@ struct Drop1 final : Analysis<Drop1Options> {
 struct Confint final : Analysis<ConfintOptions> {
   Confint() : Analysis(confint) {}
   Usage usage() override {
-    return {
-        "confint",
-        "Give an interval for each coefficient",
-        arguments.groups(
-            {{"--method", "METHOD", "profile (default), wald or bootstrap", &options.method},
-             {"--exponentiate", "", "Add odds ratios or rate ratios", &options.exponentiate},
-             {"--resample", "WHAT",
-              "For a bootstrap: rows (default), clusters (default with --cluster) or parametric",
-              &options.resample},
-             {"--interval", "KIND", "For a bootstrap: percentile (default) or bca",
-              &options.interval},
-             {"--draws", "N", "For a bootstrap: resamples (default: 2000)", &options.draws},
-             seed_option(options.seed)}),
-        {"linkfit confint 'Alive ~ Time' cold_fish.csv --family binomial --exponentiate",
-         "linkfit confint 'Alive ~ Time' cold_fish.csv --family binomial --method bootstrap "
-         "--interval bca"}};
+    return {"confint",
+            "Give an interval for each coefficient",
+            arguments.groups(
+                {{"--method", "METHOD", "profile (default), wald or bootstrap", &options.method},
+                 {"--exponentiate", "", "Add odds ratios or rate ratios", &options.exponentiate},
+                 {"--resample", "WHAT",
+                  "For a bootstrap: rows (default), clusters (default with --cluster) or "
+                  "parametric (default with random effects)",
+                  &options.resample},
+                 {"--interval", "KIND", "For a bootstrap: percentile (default) or bca",
+                  &options.interval},
+                 {"--draws", "N", "For a bootstrap: resamples (default: 2000)", &options.draws},
+                 seed_option(options.seed)}),
+            {"linkfit confint 'Alive ~ Time' cold_fish.csv --family binomial --exponentiate",
+             "linkfit confint 'Alive ~ Time' cold_fish.csv --family binomial --method bootstrap "
+             "--interval bca"}};
   }
 };
 

@@ -38,7 +38,7 @@ class NewRows {
       return options.interval == "prediction" ? fitted.simulation_inputs(groups)
                                               : fitted.inputs(groups);
     };
-    const Data data = read(inputs(options.groups), inputs("none"), common.control);
+    const Data data = read(inputs("own"), inputs("none"), common.control);
     options.level = common.level;
     options.keep = shown_;
     return with_notes(fitted.predict(data.table, options, common.control), data.notes);

@@ -21,8 +21,8 @@ class Simulate final : public Command {
 
   Result run(const Common& common) override {
     const Model model = rows_.model();
-    const Data data = rows_.read(model.simulation_inputs(options_.groups),
-                                 model.simulation_inputs("none"), common.control);
+    const Data data =
+        rows_.read(model.simulation_inputs("own"), model.simulation_inputs("none"), common.control);
     options_.keep = rows_.shown();
     return with_notes(model.simulate(data.table, options_, common.control), data.notes);
   }

@@ -8,6 +8,7 @@ function(linkfit_tests folder)
     return()
   endif()
   add_executable(${folder}_tests ${sources})
+  linkfit_compile_by_folder(${folder}_tests)
   target_include_directories(${folder}_tests PRIVATE .)
   target_compile_definitions(${folder}_tests PRIVATE LINKFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${folder}_tests PRIVATE

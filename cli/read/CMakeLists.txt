@@ -9,6 +9,7 @@ find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
 
 file(GLOB read_sources CONFIGURE_DEPENDS *.cpp)
 add_library(linkfit_read STATIC ${read_sources})
+linkfit_compile_by_folder(linkfit_read)
 target_include_directories(linkfit_read PUBLIC ${PROJECT_SOURCE_DIR}/cli)
 target_include_directories(linkfit_read SYSTEM PUBLIC ${LIBZIP_INCLUDE_DIR})
 target_link_libraries(linkfit_read

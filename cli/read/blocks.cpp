@@ -17,7 +17,6 @@ namespace {
 
 constexpr std::size_t kPieceBytes = std::size_t{128} << 10;
 constexpr std::size_t kStartBytes = std::size_t{64} << 10;
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 std::size_t read_into(const Input& input, arrow::io::InputStream& stream, char* out,
                       std::size_t size) {

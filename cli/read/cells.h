@@ -9,6 +9,8 @@
 
 namespace linkfit::cli {
 
+inline constexpr std::size_t kNowhere = std::string_view::npos;
+
 constexpr bool is_digit(char c) { return static_cast<unsigned char>(c - '0') < 10; }
 
 /// The cell without the spaces round it.

@@ -7,13 +7,13 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "read/cells.h"
 
 namespace linkfit::cli {
 namespace {
 
 /// The limit on XML that becomes one tree.
 constexpr std::size_t kMostTreeBytes = std::size_t{64} << 20;
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 }  // namespace
 

@@ -14,7 +14,6 @@ namespace linkfit::cli {
 namespace {
 
 constexpr std::size_t kMostColumns = 16384;  // the format's own limit
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 /// A part that another refers to.
 struct Relation {

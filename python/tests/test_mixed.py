@@ -92,7 +92,7 @@ def test_pickles_and_saves_its_groups(lines, tmp_path):
 
 def test_every_question_is_answered_or_refused(lines, without_a_screen):
     assert lines.confint()["part"].tolist() == ["main"] * 2 + ["random"] * 4
-    assert lines.drop1()["statistic"][0] == close(24.5201019)  # with REML = FALSE
+    assert lines.drop1()["statistic"][0] == close(lines.anova()["statistic"][0])
     assert lines.effects(slopes=True)["term"][0] == "x"
     assert list(lines.model_matrix({"x": [1]})) == ["(Intercept)", "x"]
     for text in (repr(lines), repr(lines.check()), repr(lines.explain()), lines.report()):

@@ -77,7 +77,7 @@ Said meaning_of(const ModelState& model, const RandomEffect& effect, double leve
                                             roughly(std::exp(reach)))
                               : fmt::format("within {} of", roughly(reach)));
   }
-  return {fmt::format("{} by {}", effect.term, effect.group), meaning};
+  return {fmt::format("{}{} by {}", prefix_of(role), effect.term, effect.group), meaning};
 }
 
 /// The prediction for each combination of levels, where there are few.

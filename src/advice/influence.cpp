@@ -104,16 +104,18 @@ Finding check_influence(const Examination& exam) {
       log_none += found(kCopies, other) *
                   std::log1p(-2 * normal_cdf(-std::sqrt(largest / found(kPull, other))));
   }
-  return {"influence",
-          found(kCook, row) / study.maximum().rank(),
-          largest > 0 ? -std::expm1(log_none) : 1,
-          kUndefined,
-          "No row pulls on the fit more than one of so many would by chance.",
-          fmt::format("Row {} is far from its fit and pulls on it: without it, an estimate could "
-                      "move by {:.2g} standard errors. See whether it is a slip, "
-                      "and whether the conclusions stand without it.",
-                      row + 1, std::sqrt(found(kCook, row))),
-          exam.call("residuals")};
+  return {
+      "influence",
+      found(kCook, row) / study.maximum().rank(),
+      largest > 0 ? -std::expm1(log_none) : 1,
+      kUndefined,
+      "No row pulls on the fit more than one of so many would by chance.",
+      fmt::format("Row {} is far from its fit and pulls on it: without it, {} could "
+                  "move by {:.2g} standard errors. See whether it is a slip, "
+                  "and whether the conclusions stand without it.",
+                  row + 1, study.is_mixed() ? "an estimate or its group's effect" : "an estimate",
+                  std::sqrt(found(kCook, row))),
+      exam.call("residuals")};
 }
 
 }  // namespace linkfit

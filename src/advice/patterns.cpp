@@ -331,9 +331,12 @@ Finding check_independence(const Examination& exam, const Residuals& residuals) 
     return Finding::idle(
         name, fmt::format("The errors allow for dependence within {}.", exam.spec.cluster));
   if (column.empty())
-    return Finding::idle(name,
-                         "Name a column of sites, subjects or batches as the group, to check for "
-                         "dependence within them.");
+    return Finding::idle(
+        name, exam.study.is_mixed()
+                  ? "The random effects allow for dependence within their groups. Name another "
+                    "column as the group to check it."
+                  : "Name a column of sites, subjects or batches as the group, to check for "
+                    "dependence within them.");
   if (std::ranges::count(exam.study.shape().layout->groupings, formula::deparse({.text = column}),
                          &Grouping::name) > 0)
     return Finding::idle(name,

@@ -253,7 +253,17 @@ Result test_terms(const Spec& spec, const Source& data, const AnovaOptions& opti
   method.as_coded = as_coded;
   method.with_fits = as_coded || (options.type == 1 && study.problem().penalty >= 0 &&
                                   !(study.is_mixed() && method.by_wald));
-  const std::vector<Test> tests = run_tests(study, method);
+  std::vector<Test> tests = run_tests(study, method);
+  if (as_coded && study.is_mixed() && method.by_wald && study.model().has_reml() && !spec.ml) {
+    // Only the AIC needs maximum likelihood. The test is that of the model as it was asked for.
+    const std::vector<Test> restricted =
+        run_tests(Study(spec, design, data, control), {method.test, true, method.type, true});
+    for (std::size_t i = 0; i < tests.size(); ++i) {
+      tests[i].statistic = restricted[i].statistic;
+      tests[i].p_value = restricted[i].p_value;
+      tests[i].denominator_df = restricted[i].denominator_df;
+    }
+  }
 
   Result result = study.result();
   if (!as_coded) result.values.push_back({"type", std::int64_t{options.type}});

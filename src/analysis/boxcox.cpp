@@ -8,6 +8,7 @@
 
 #include "analysis/rowset.h"
 #include "base/errors.h"
+#include "base/probability.h"
 #include "base/roots.h"
 #include "linkfit/analysis.h"
 #include "model/summary.h"
@@ -112,7 +113,6 @@ std::string advice(const std::string& name, double best, double lower, double up
 
 Result boxcox(const Spec& spec, const Source& data, const BoxcoxOptions& options,
               const Control& control) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const double multiple = interval_multiple(options.level, kInfinity);
   const Study study(by_likelihood(spec), design_spec(spec), data, control);
   require_fixed(study, "boxcox",

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "model/random_effects.h"
 #include "model/summary.h"
 
 namespace linkfit {
@@ -76,8 +77,7 @@ void add_means(const Study& study, Inputs& inputs, const Question& question,
       {"Means",
        question.description + (has_offsets ? ", per unit of exposure (offsets at 0)" : "")});
   describe_others(inputs, focal, within, result);
-  if (study.is_mixed())
-    result.heading.push_back({"Groups", "a typical one, with random effects of 0"});
+  if (study.is_mixed()) result.heading.push_back({"Groups", kTypicalGroup});
   note_interactions(study, inputs, focal, within, result);
   const auto of_value = [&](double Prediction::* member) {
     return cells_of(means, [&](const Mean& mean) { return mean.value.*member; });

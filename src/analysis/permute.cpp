@@ -92,7 +92,7 @@ class Shuffled {
   Request large_;
 };
 
-struct Test {
+struct Outcome {
   Role role;
   std::string term;
   double df = kUndefined;
@@ -101,7 +101,7 @@ struct Test {
 };
 
 void run_draws(const Study& study, const Shuffled& shuffled, const PermuteOptions& options,
-               Test& test) {
+               Outcome& test) {
   constexpr int kInTask = 100;
   constexpr double kTie = 1e-9;
   test.df = shuffled.df();
@@ -129,10 +129,10 @@ void run_draws(const Study& study, const Shuffled& shuffled, const PermuteOption
   test.p_value = (1.0 + extreme) / (1.0 + options.draws);
 }
 
-void add_notes(const std::vector<Test>& tests, Result& result) {
+void add_notes(const std::vector<Outcome>& tests, Result& result) {
   std::vector<std::string> idle;
   std::vector<std::string> untested;
-  for (const Test& test : tests) {
+  for (const Outcome& test : tests) {
     if (std::isnan(test.statistic)) (test.df == 0 ? idle : untested).push_back(test.term);
   }
   note_idle_terms(idle, result);
@@ -175,10 +175,10 @@ Result permute(const Spec& spec, const Source& data, const PermuteOptions& optio
   const std::vector<Hypothesis> hypotheses = hypotheses_of(study, 2);
   const Submodels submodels(study);
   const Rowset rowset(study, true);
-  std::vector<Test> tests;
+  std::vector<Outcome> tests;
   study.workers().begin("Permuting", hypotheses.size() * options.draws);
   for (const Hypothesis& hypothesis : hypotheses) {
-    Test& test = tests.emplace_back(Test{hypothesis.role, hypothesis.term});
+    Outcome& test = tests.emplace_back(Outcome{hypothesis.role, hypothesis.term});
     try {
       const Point null = submodels.fit(study.problem(), hypothesis.without).point;
       run_draws(study, Shuffled(study, rowset, null, hypothesis), options, test);
@@ -188,17 +188,17 @@ Result permute(const Spec& spec, const Source& data, const PermuteOptions& optio
   }
   add_notes(tests, result);
   for (const Role role : {Role::main, Role::dispersion, Role::zero}) {
-    std::vector<Test> rows = tests;
-    std::erase_if(rows, [&](const Test& row) { return row.role != role; });
+    std::vector<Outcome> rows = tests;
+    std::erase_if(rows, [&](const Outcome& row) { return row.role != role; });
     if (rows.empty()) continue;
     result.tables.push_back(
         {key_for(role, "table"),
          title_of(study.model(), role),
-         {{"term", "Term", cells_of(rows, &Test::term)},
-          {"df", "df", cells_of(rows, &Test::df), Style::data},
+         {{"term", "Term", cells_of(rows, &Outcome::term)},
+          {"df", "df", cells_of(rows, &Outcome::df), Style::data},
           {"statistic", study.family().size() > 1 ? "Chi-sq." : "F",
-           cells_of(rows, &Test::statistic), Style::statistic},
-          {"p_value", "p-value", cells_of(rows, &Test::p_value), Style::p_value}}});
+           cells_of(rows, &Outcome::statistic), Style::statistic},
+          {"p_value", "p-value", cells_of(rows, &Outcome::p_value), Style::p_value}}});
   }
   return result;
 }

@@ -5,13 +5,12 @@
 #include <limits>
 #include <optional>
 
+#include "base/probability.h"
 #include "linkfit/error.h"
 #include "solve/refit.h"
 
 namespace linkfit {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// The squared length of a function in scaled coordinates, where columns are of size about 1.
 double squared_length(const Study& study, const SparseVector& function) {

@@ -25,7 +25,7 @@ void check_comparable(const ModelState& one, const ModelState& other) {
     refuse(
         "The models differ in their rows, their weights or the coding of {} ({:.0f} and {:.0f} "
         "observations), so their likelihoods can't be "
-        "compared. Give them the same options, and the data to refit them on.",
+        "compared. Fit them to the same rows, with the same options.",
         response, one.estimates.nobs, other.estimates.nobs);
   }
   const Support& a = one.family->traits().support;

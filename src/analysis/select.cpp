@@ -5,6 +5,7 @@
 
 #include "analysis/subsets.h"
 #include "base/errors.h"
+#include "base/probability.h"
 #include "linkfit/analysis.h"
 #include "model/robust.h"
 #include "model/summary.h"
@@ -12,7 +13,6 @@
 namespace linkfit {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t kUsuallyExhaustive = 20;
 constexpr std::size_t kMostExhaustive = 40;
 constexpr std::size_t kMostStepwise = 1000;

@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "base/errors.h"
 #include "base/probability.h"
+#include "model/random_effects.h"
 #include "model/summary.h"
 #include "model/wald.h"
 #include "pass/row_terms.h"
@@ -69,10 +70,9 @@ class Averager {
   /// A column for each class, or one: the gradient in the scaled coefficients, and last the
   /// average. Each row is divided by its entry in `divisors`, if there are any.
   Matrix of(const Source& data, std::span<const double> divisors, Workers& workers) const {
-    const Frames frames =
-        study_.model().design.apply(data, workers, {.groups = Groups::own}, fitted_);
+    const Frames frames = study_.model().design.apply(data, workers, {}, fitted_);
     Pass pass(frames, study_.shape(), study_.family(), {}, workers);
-    pass.given(study_.model().effects);
+
     const Index size = study_.shape().size();
     Matrix averages(size + 1, std::ssize(question_.arguments));
     for (Index c = 0; c < averages.cols(); ++c) {
@@ -302,6 +302,7 @@ void add_slopes(const Study& study, const Inputs& inputs, const Question& questi
   result.heading.push_back(
       {"Slopes",
        fmt::format("the change in {}, averaged over the rows as they are", question.description)});
+  if (study.is_mixed()) result.heading.push_back({"Groups", kTypicalGroup});
   result.tables.push_back(std::move(table));
 
   std::vector<std::string> missing;

@@ -7,6 +7,7 @@
 #include "analysis/resampling.h"
 #include "base/errors.h"
 #include "base/probability.h"
+#include "model/random_effects.h"
 #include "model/summary.h"
 
 namespace linkfit {
@@ -23,10 +24,7 @@ Spreads::Spreads(const Study& study) : study_(study) {
 
 std::string Spreads::name(std::size_t index) const {
   const mixed::Spread* own = spread(index);
-  if (own == nullptr) return "sigma";
-  return key_for(own->role, own->is_correlation()
-                                ? fmt::format("cor({}, {} | {})", own->term, own->other, own->group)
-                                : fmt::format("sd({} | {})", own->term, own->group));
+  return own == nullptr ? "sigma" : name_of(*own);
 }
 
 double Spreads::value(std::size_t index, const mixed::Parameters& parameters) const {
@@ -51,14 +49,17 @@ double Spreads::unit(std::size_t index, double estimate) const {
 
 double Spreads::limit(std::size_t index, double side, double multiple, Workers& workers) const {
   constexpr double kFirmness = 30;
+  constexpr double kFar = 100;
+  constexpr double kReach = 10;
+  constexpr int kHalvings = 30;
   const MixedProblem& problem = *study_.fitting().mixed;
   const MixedMaximum& whole = study_.fitting().integrated;
   const bool correlation = is_correlation(index);
   SpreadAnchor anchor{spread(index), 0, 0};
   const double estimate = anchor.value(*whole.effects, whole.parameters);
   const double end = correlation ? side : 0;
-  if (std::isnan(estimate) || (std::abs(estimate - end) < 1e-12 * (correlation ? 1 : 0) + 1e-300 &&
-                               (correlation || side < 0)))
+  if (std::isnan(estimate) ||
+      (correlation ? std::abs(estimate - end) < 1e-12 : side < 0 && estimate == 0))
     return end;
 
   const double scale = unit(index, estimate);
@@ -76,7 +77,25 @@ double Spreads::limit(std::size_t index, double side, double multiple, Workers& 
       return std::nullopt;
     }
   };
-  const double found = follow_profile(visit, scale, estimate, side, multiple);
+  // Far beyond an end of the range, an anchor holds the spread at that end.
+  double outer = (correlation ? 1 : 0) + (kFar * scale);
+  const bool bounded = correlation || side < 0;
+  if (bounded && std::abs(estimate - end) < kReach * scale) {
+    const std::optional<ProfilePlace> place = visit(outer);
+    if (place && place->root < multiple && std::abs((side * place->distance) - end) < 1e-3 * scale)
+      return end;
+  }
+  double found = follow_profile(visit, scale, estimate, side, multiple);
+  if (std::isnan(found) &&
+      bounded) {  // near an end, the profile can be too steep for Newton's method
+    double inner = side * estimate;
+    for (int turn = 0; turn < kHalvings; ++turn) {
+      const double middle = (inner + outer) / 2;
+      const std::optional<ProfilePlace> place = visit(middle);
+      if (place) found = side * place->distance;
+      (place && place->root < multiple ? inner : outer) = middle;
+    }
+  }
   if (correlation) return std::abs(found) > 1 - 1e-5 ? side : found;
   return side < 0 && found < 1e-6 * scale ? 0 : std::sqrt(found);
 }
@@ -84,12 +103,24 @@ double Spreads::limit(std::size_t index, double side, double multiple, Workers& 
 void Spreads::profile(double level, std::span<Interval> intervals) const {
   const double multiple = interval_multiple(level, std::numeric_limits<double>::infinity());
   study_.workers().begin("Profiling variances", 2 * size());
-  study_.share(2 * size(), [&](std::size_t task, Workers& workers) {
-    Interval& interval = intervals[task / 2];
-    const bool upper = task % 2 == 1;
-    (upper ? interval.upper : interval.lower) = limit(task / 2, upper ? 1 : -1, multiple, workers);
-    workers.advance();
-  });
+  // A deviation of 0 goes with any correlation, so those come second.
+  const auto may_vanish = [&](const mixed::Spread& pair) {
+    return std::ranges::any_of(spreads_, [&](const mixed::Spread& own) {
+      return !own.is_correlation() && own.grouping == pair.grouping &&
+             (own.first == pair.first || own.first == pair.second) &&
+             intervals[&own - spreads_.data()].lower == 0;
+    });
+  };
+  for (const bool correlations : {false, true}) {
+    study_.share(2 * size(), [&](std::size_t task, Workers& workers) {
+      const std::size_t index = task / 2;
+      if (is_correlation(index) != correlations) return;
+      const double side = task % 2 == 1 ? 1 : -1;
+      (side > 0 ? intervals[index].upper : intervals[index].lower) =
+          correlations && may_vanish(*spread(index)) ? side : limit(index, side, multiple, workers);
+      workers.advance();
+    });
+  }
 }
 
 Matrix Spreads::draw(const std::vector<Parameter>& parameters, int draws,

@@ -43,6 +43,7 @@ double t_quantile(double p, double df) {
 double f_upper_tail(double f, double df1, double df2) {
   if (!(f >= 0 && df1 > 0 && df2 > 0)) return kNaN;
   if (std::isinf(f)) return 0;
+  if (std::isinf(df2)) return chi_square_upper_tail(df1 * f, df1);
   const double ratio = df1 * f / df2;  // pass on whichever of x and 1 - x is the smaller
   return ratio > 1 ? math::ibeta(df2 / 2, df1 / 2, 1 / (1 + ratio), kQuiet)
                    : math::ibetac(df1 / 2, df2 / 2, ratio / (1 + ratio), kQuiet);

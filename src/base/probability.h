@@ -2,9 +2,12 @@
 
 // Distribution functions, one value at a time. NaN in gives NaN out.
 
+#include <limits>
 #include <vector>
 
 namespace linkfit {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 double normal_cdf(double z);
 double normal_quantile(double p);

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "base/errors.h"
+#include "base/probability.h"
 #include "figure/kinds.h"
 #include "model/new_rows.h"
 #include "model/summary.h"
@@ -91,6 +92,7 @@ Layer density_between(const Mixing& mixing, double from, double to, Layer layer)
 
 std::string draw_posterior(const PosteriorState& posterior, const PlotOptions& options,
                            Figure& figure) {
+  constexpr double kLongTail = 20;
   const double tail = (1 - options.level) / 2;
   const double edge = std::min(tail, 0.002);
   std::string caption = fmt::format(
@@ -98,7 +100,12 @@ std::string draw_posterior(const PosteriorState& posterior, const PlotOptions& o
       "median.",
       100 * options.level);
   for (const std::size_t j : chosen_parameters(posterior, options, caption)) {
-    const Mixing& mixing = posterior.run.parameters[j];
+    Mixing mixing = posterior.run.parameters[j];
+    const bool logged =
+        mixing.sorted.front() > 0 && mixing.quantile(1 - edge) > kLongTail * mixing.quantile(0.5);
+    for (double& draw : logged ? std::span(mixing.sorted) : std::span<double>())
+      draw = std::log(draw);
+    if (logged) mixing.sd = kInfinity;  // the quartiles give the kernel's width
     const Layer curve = density_between(mixing, mixing.quantile(edge), mixing.quantile(1 - edge),
                                         {Mark::lines, kColours[0], 1, 1.4});
     Layer shade = density_between(mixing, mixing.quantile(tail), mixing.quantile(1 - tail),
@@ -106,10 +113,11 @@ std::string draw_posterior(const PosteriorState& posterior, const PlotOptions& o
     shade.x.insert(shade.x.end(), {shade.x.back(), shade.x.front()});
     shade.y.insert(shade.y.end(), {0, 0});
     const double median = mixing.quantile(0.5);
-    figure.panels.push_back({posterior.parameters[j].name,
-                             number_axis("", range_of(curve.x)),
-                             number_axis("Density", range_of(curve.y).add(0)),
-                             {shade, curve, guide(median, 0, median, density_at(mixing, median))}});
+    figure.panels.push_back(
+        {posterior.parameters[j].name,
+         logged ? ratio_axis("Log scale", range_of(curve.x)) : number_axis("", range_of(curve.x)),
+         number_axis("Density", range_of(curve.y).add(0)),
+         {shade, curve, guide(median, 0, median, density_at(mixing, median))}});
   }
   return caption;
 }

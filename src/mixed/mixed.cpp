@@ -5,7 +5,7 @@
 
 #include "base/errors.h"
 #include "base/probability.h"
-#include "mixed/opening.h"
+
 #include "mixed/report.h"
 
 namespace linkfit::mixed {
@@ -149,7 +149,7 @@ MixedMaximum MixedProblem::climb(Maximum start, Roots roots, const Change& chang
     laplace.modes.tethers.push_back(
         {to_dense(Readout(problem.shape, basis).of(model), basis.size()), at, strength / unit});
   AscentPlan plan = open(laplace, problem.shape, basis, problem.response.count,
-                         {1, std::move(roots), start.point.coefficients});
+                         {1, std::move(roots), start.point.coefficients}, change.opening);
   Held held(laplace, change.anchor);
   held.add_to(plan);
   Doubts doubts(laplace);
@@ -196,18 +196,49 @@ MixedMaximum MixedProblem::climb(Maximum start, Roots roots, const Change& chang
   return found;
 }
 
+MixedMaximum MixedProblem::best_of_openings(const Maximum& start, Change change, double unit,
+                                            bool to_report, Workers& workers) const {
+  constexpr double kCollinear = 2;
+  constexpr double kBetter = 1e-5;
+  bool collinear = false;
+  for (std::size_t g = 0; g < rows.effects.size(); ++g)
+    collinear |= rows.effects[g].width() > 1 && stretches_of(rows, g).maxCoeff() > kCollinear;
+  const bool bumpy =
+      problem.family.traits().has(Predictor::Role::zero) && problem.rows <= kManyRows;
+  std::optional<MixedMaximum> best;
+  std::exception_ptr failure;
+  for (const Opening opening : {Opening::usual, Opening::wide, Opening::narrow}) {
+    if (opening == Opening::wide ? !collinear : best && !bumpy && !collinear) continue;
+    change.opening = opening;
+    try {
+      MixedMaximum found = climb(start, {}, change, unit, to_report, workers);
+      if (!best || found.log_lik > best->log_lik + kBetter) best = std::move(found);
+    } catch (const FitError&) {
+      if (!failure) failure = std::current_exception();
+    }
+  }
+  if (!best) std::rethrow_exception(failure);
+  return std::move(*best);
+}
+
 MixedMaximum MixedProblem::maximise(Workers& workers, bool to_report) const {
   const Change none{{.in_use = std::vector<bool>(problem.shape.size(), true)}};
-  return climb(start_for(none.plan, workers), {}, none, 1, to_report, workers);
+  return best_of_openings(start_for(none.plan, workers), none, 1, to_report, workers);
 }
 
 MixedMaximum MixedProblem::refit(const MixedMaximum& whole, const Change& change,
                                  Workers& workers) const {
   const Refit& plan = change.plan;
+  const double unit = whole.parameters.dispersion;
   const bool warm = plan.start.basis && (plan.start.basis->limit.empty() || change.anchor);
-  return climb(warm ? Maximum{plan.start, plan.in_use, {}, {}, {}} : start_for(plan, workers),
-               whole.singular ? Roots{} : whole.parameters.roots, change,
-               whole.parameters.dispersion, false, workers);
+  const Maximum start =
+      warm ? Maximum{plan.start, plan.in_use, {}, {}, {}} : start_for(plan, workers);
+  try {
+    return climb(start, whole.singular ? Roots{} : whole.parameters.roots, change, unit, false,
+                 workers);
+  } catch (const FitError&) {
+    return best_of_openings(start, change, unit, false, workers);
+  }
 }
 
 std::shared_ptr<const Effects> MixedProblem::draw(const MixedMaximum& whole,

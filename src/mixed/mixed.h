@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "mixed/laplace.h"
+#include "mixed/opening.h"
 #include "mixed/spreads.h"
 #include "solve/refit.h"
 
@@ -50,6 +50,7 @@ class MixedProblem {
     Refit plan;
     std::optional<SpreadAnchor> anchor{};
     const Vector* y = nullptr;  ///< other responses, in the order of `rows`
+    Opening opening = Opening::usual;
   };
   /// The maximum near that of the `whole` model. The value has the plan's anchors in it, and the
   /// log-likelihood has none.
@@ -68,6 +69,8 @@ class MixedProblem {
 
  private:
   [[nodiscard]] Maximum start_for(const Refit& plan, Workers& workers) const;
+  [[nodiscard]] MixedMaximum best_of_openings(const Maximum& start, Change change, double unit,
+                                              bool to_report, Workers& workers) const;
   [[nodiscard]] MixedMaximum climb(Maximum start, Roots roots, const Change& change, double unit,
                                    bool to_report, Workers& workers) const;
 };

@@ -82,7 +82,9 @@ bool Modes::find(const Roots& roots, const Eigen::ArrayXi& moving, double disper
       decrement += step.dot(reduced);
     }
     factored_ = concave;
-    if (decrement < enough || (decrement < kRounding && decrement > last / 4)) return concave;
+    if (decrement < (concave ? enough : 0) ||
+        (decrement < (concave ? kRounding : 1e-20) && decrement > last / 4))
+      return concave;
     last = decrement;
 
     const Vector move =

@@ -115,8 +115,23 @@ Matrix curvature_of(const Balance& balance, const Matrix& root) {
 
 }  // namespace
 
+Vector stretches_of(const GroupedRows& rows, std::size_t grouping) {
+  const Matrix& columns = rows.groupings[grouping].columns;
+  const std::vector<GroupEffects::Column>& own = rows.effects[grouping].columns;
+  const Matrix products =
+      Matrix::NullaryExpr(columns.cols(), columns.cols(), [&](Index c, Index d) {
+        return own[c].predictor == own[d].predictor ? columns.col(c).dot(columns.col(d)) : 0;
+      });
+  return Factor(BlockMatrix::of(products), {})
+      .whole_inverse()
+      .diagonal()
+      .cwiseProduct(products.diagonal())
+      .cwiseMax(1)
+      .cwiseSqrt();
+}
+
 AscentPlan open(Laplace& laplace, const Shape& shape, const Basis& basis, double nobs,
-                Parameters start) {
+                Parameters start, Opening opening) {
   constexpr int kMostRounds = 12;
   constexpr double kLoose = 1e-2;
   constexpr double kLongest = 4;  // step of a predictor without a unit
@@ -128,7 +143,7 @@ AscentPlan open(Laplace& laplace, const Shape& shape, const Basis& basis, double
   const auto require = [](bool holds) {
     if (!holds)
       throw FitError(
-          "The random effects have no valid start. Try the family's usual link, or fewer random "
+          "The random effects have no valid start. Try fewer random "
           "effects.");
   };
 
@@ -145,7 +160,10 @@ AscentPlan open(Laplace& laplace, const Shape& shape, const Basis& basis, double
                  : 1 / std::sqrt(conditional.usual_information(k));
     });
     limits.roots.emplace_back(units.replicate(1, units.size()));
-    if (at.roots.size() < limits.roots.size()) at.roots.emplace_back((0.7 * units).asDiagonal());
+    if (at.roots.size() == rows.effects.size()) continue;
+    Vector spreads = (opening == Opening::narrow ? 0.1 : 0.7) * units;
+    if (opening == Opening::wide) spreads.array() *= stretches_of(rows, at.roots.size()).array();
+    at.roots.emplace_back(spreads.asDiagonal());
   }
 
   const double faint = 1e-26 * conditional.value;
@@ -158,7 +176,7 @@ AscentPlan open(Laplace& laplace, const Shape& shape, const Basis& basis, double
             "estimate. Check whether the response is the same within each group.");
       at.dispersion = (modes.u.squaredNorm() - (2 * conditional.value)) / nobs;
     }
-    if (round == kMostRounds || !rebalance(laplace, at)) break;
+    if (round == kMostRounds || opening == Opening::narrow || !rebalance(laplace, at)) break;
   }
   if (laplace.main.size() == 0) modes.eliminate(at.dispersion);
   at.coefficients = modes.coefficients;

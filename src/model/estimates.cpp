@@ -12,7 +12,6 @@ namespace linkfit {
 namespace {
 
 using Role = Predictor::Role;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 double deviance_of(double value) { return value > 0 ? 0 : (-2 * value) + 0.0; }
 

@@ -13,23 +13,35 @@
 namespace linkfit {
 
 /// Satterthwaite's are those of the chi-square that is as uncertain as the function's variance.
-double ModelState::test_df(const SparseVector& function) const {
-  double df = std::numeric_limits<double>::infinity();
-  if (!has_t_tests()) return df;
-  if (!effects) return df_of_errors(estimates);
-  if (function.empty()) {
-    for (const Coefficient& own : estimates.coefficients) df = std::fmin(df, own.df);
-    return df;
-  }
+namespace {
+
+double satterthwaite_df(const ModelState& model, const SparseVector& function) {
   double uncertainty = 0;
-  for (const Matrix& doubt : doubts) {
+  for (const Matrix& doubt : model.doubts) {
     double change = 0;
     for (const Entry& a : function) {
       for (const Entry& b : function) change += a.value * doubt(a.index, b.index) * b.value;
     }
     uncertainty += change * change;
   }
-  return uncertainty > 0 ? 2 * std::pow(covariance.quadratic_form(function), 2) / uncertainty : df;
+  return uncertainty > 0 ? 2 * std::pow(model.covariance.quadratic_form(function), 2) / uncertainty
+                         : kInfinity;
+}
+
+}  // namespace
+
+double ModelState::test_df(const SparseVector& function) const {
+  double df = std::numeric_limits<double>::infinity();
+  if (!has_t_tests()) return df;
+  if (!effects) return df_of_errors(estimates);
+  if (function.empty()) {
+    for (const Coefficient& own : estimates.coefficients) df = std::fmin(df, own.df);
+    // The solver's columns are centred, and a mean at the centre often has the fewest.
+    for (int position = 0; position < basis->size(); ++position)
+      df = std::fmin(df, satterthwaite_df(*this, {{position, 1}}));
+    return df;
+  }
+  return satterthwaite_df(*this, function);
 }
 
 double ModelState::interval_df(const SparseVector& function) const {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/errors.h"
+#include "base/probability.h"
 #include "model/new_rows.h"
 #include "model/observation.h"
 #include "model/question.h"
@@ -15,8 +16,6 @@
 
 namespace linkfit {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 void answer(const ModelState& model, const Question& question, double multiple, ModelRows& rows,
             Predicted& cells) {
@@ -147,8 +146,10 @@ Result predict_rows(const ModelState& model, const Source& data, const PredictOp
   if (observation) result.heading.push_back({"Interval", "for a new observation"});
   const Groups groups = groups_of(model, options.groups, Groups::own, Groups::fresh);
   if (model.effects) {
-    const char* others = groups == Groups::fresh ? "new ones, whose spread is in the error"
-                                                 : "a typical one, with random effects of 0";
+    const char* others =
+        groups == Groups::fresh
+            ? "new ones: the fit is a typical one's, and their spread is in the error"
+            : kTypicalGroup;
     result.heading.push_back({"Groups", groups == Groups::own ? "each row's own" : others});
   }
   result.notes = visit_rows(model, data, {observation, groups}, rows, control,

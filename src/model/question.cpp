@@ -5,11 +5,10 @@
 #include <numeric>
 
 #include "base/errors.h"
+#include "base/probability.h"
 
 namespace linkfit {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// The predictor whose index is the argument.
 class LinearPredictor : public Target {

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/errors.h"
+#include "model/parameters.h"
 #include "model/robust.h"
 #include "model/summary.h"
 
@@ -20,6 +21,16 @@ std::string part_of(Role role) {
 }
 
 }  // namespace
+
+std::string as_in_formula(const std::string& term) { return term == "(Intercept)" ? "1" : term; }
+
+std::string name_of(const mixed::Spread& spread) {
+  const std::string terms =
+      spread.is_correlation()
+          ? fmt::format("cor({}, {}", as_in_formula(spread.term), as_in_formula(spread.other))
+          : "sd(" + as_in_formula(spread.term);
+  return fmt::format("{}{} | {})", prefix_of(spread.role), terms, spread.group);
+}
 
 std::string label_of(const Layout& layout, const GroupEffects& effects, Index level) {
   std::int64_t key = effects.keys.empty() ? level : effects.keys[level];
@@ -95,7 +106,7 @@ std::vector<Note> mixed_notes(const ModelState& model, const mixed::MixedMaximum
     const std::string name =
         own.role == Role::main ? own.group : fmt::format("{} ({})", own.group, part_of(own.role));
     if (value == 0) {
-      vanished.push_back(fmt::format("{} between levels of {}", own.term, name));
+      vanished.push_back(fmt::format("{} by {}", own.term, name));
     } else if ((*model.effects)[own.grouping].root(own.first, own.first) == 0 &&
                std::ranges::count(tied, name) == 0) {
       tied.push_back(name);
@@ -106,7 +117,7 @@ std::vector<Note> mixed_notes(const ModelState& model, const mixed::MixedMaximum
   if (!vanished.empty()) {
     notes.push_back(
         {"singular_fit",
-         fmt::format("The variance of {} is estimated as zero: the groups differ no more than "
+         fmt::format("The variance is estimated as zero for {}: the groups differ no more than "
                      "chance makes them. The fit is valid, and is that of the model without it.",
                      list_of(vanished))});
   }

@@ -33,4 +33,11 @@ std::string label_of(const Layout& layout, const GroupEffects& effects, Index le
 /// Reads the option `groups`, of which `usual` is the default. `fresh` is what `new` means.
 Groups groups_of(const ModelState& model, const std::string& option, Groups usual, Groups fresh);
 
+/// `sd(1 | g)`, `zero_sd(x | g)` or `cor(1, x | g)`.
+std::string name_of(const mixed::Spread& spread);
+/// `1` for the intercept.
+std::string as_in_formula(const std::string& term);
+
+inline constexpr const char* kTypicalGroup = "a typical one, with random effects of 0";
+
 }  // namespace linkfit

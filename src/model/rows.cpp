@@ -173,11 +173,9 @@ std::vector<Note> visit_rows(const ModelState& model, const Source& data, Use pu
                                 some_rows(unestimable))});
   }
   if (strangers > 0 && purpose.groups == Groups::own) {
-    notes.push_back(
-        {"new_groups",
-         fmt::format(
-             "The result for {} is that of a new group, as the model has not seen the row's own.",
-             some_rows(strangers))});
+    notes.push_back({"new_groups", fmt::format("The result for {} is that of a typical group, as "
+                                               "the model has not seen the row's own.",
+                                               some_rows(strangers))});
   }
   const auto separation = std::ranges::find(model.estimates.notes, "separation", &Note::code);
   if (at_limit > 0 && separation != model.estimates.notes.end()) {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/probability.h"
 #include "model/random_effects.h"
 #include "model/robust.h"
 #include "model/spec_members.h"
@@ -65,7 +66,6 @@ Json write_number(double value) {
 }
 
 double read_number(const Json& json) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   if (json == "Infinity") return kInfinity;
   if (json == "-Infinity") return -kInfinity;
   return json.is_null() ? kUndefined : json.get<double>();

@@ -43,7 +43,7 @@ struct ModelState {
 
   /// The degrees of freedom of tests: infinite where the dispersion is known. In a linear mixed
   /// model they are those of a `function` of the solver's coefficients, or else the least of any
-  /// coefficient.
+  /// coefficient, with the columns centred or not.
   [[nodiscard]] double test_df(const SparseVector& function = {}) const;
   /// Those of a Wald interval, which are finite only where the errors are normal.
   [[nodiscard]] double interval_df(const SparseVector& function = {}) const;

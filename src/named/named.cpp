@@ -191,10 +191,10 @@ Result answer(std::string_view question, const Posterior& posterior, const Sourc
     arguments.insert(arguments.begin(), {"kind", "posterior"});
     return tabulate(posterior.plot(data, options, control));
   }
+  if (question != "draws" && question != "loo")
+    refuse("A posterior has no answer to '{}'. Ask it of a fit.", question);
   Filler(question, arguments).finish();
-  if (question == "draws") return posterior.draws();
-  if (question == "loo") return posterior.loo(data, control);
-  refuse("A posterior has no answer to '{}'. Ask it of a fit.", question);
+  return question == "draws" ? posterior.draws() : posterior.loo(data, control);
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ bool looks_like_formula(std::string_view text) {
   return std::from_chars(text.data() + start + 1, end, number).ptr != end;
 }
 
-void put(Output& out, std::string_view text) {
+void put_csv(Output& out, std::string_view text) {
   const bool formula = looks_like_formula(text);
   // Spreadsheets in some countries split at semicolons, and some at tabs.
   if (!formula && text.find_first_of(",;\t\"\r\n") == std::string_view::npos) {
@@ -35,9 +35,9 @@ void put(Output& out, std::string_view text) {
   out << "\"";
 }
 
-void put(Output& out, const std::vector<std::string>& terms) { put(out, sum_of(terms)); }
+void put_csv(Output& out, const std::vector<std::string>& terms) { put_csv(out, sum_of(terms)); }
 
-void put(Output& out, double value) {
+void put_csv(Output& out, double value) {
   if (std::isnan(value)) {
     out << "NA";
   } else if (std::isinf(value)) {
@@ -47,15 +47,15 @@ void put(Output& out, double value) {
   }
 }
 
-void put(Output& out, const ResultColumn& column, std::size_t row) {
+void put_csv(Output& out, const ResultColumn& column, std::size_t row) {
   using Style = ResultColumn::Style;
   const auto* lists = std::get_if<2>(&column.cells);
   if (column.style == Style::verdict && !std::isnan(std::get<0>(column.cells)[row])) {
     out << (std::get<0>(column.cells)[row] != 0 ? "TRUE" : "FALSE");
   } else if (column.style == Style::hidden && lists != nullptr) {
-    put(out, fmt::to_string(fmt::join((*lists)[row], " ")));
+    put_csv(out, fmt::to_string(fmt::join((*lists)[row], " ")));
   } else {
-    std::visit([&](const auto& cells) { put(out, cells[row]); }, column.cells);
+    std::visit([&](const auto& cells) { put_csv(out, cells[row]); }, column.cells);
   }
 }
 
@@ -96,19 +96,19 @@ void write_csv(Output& out, const Result& result) {
   if (sheet.keys.empty()) return;
   const bool several = tables.size() > 1;
   const auto put_line = [&](std::string_view table, const auto& put_cell) {
-    if (several) put(out, table);
+    if (several) put_csv(out, table);
     for (std::size_t j = 0; j < sheet.keys.size(); ++j) {
       if (several || j > 0) out << ',';
       put_cell(j);
     }
     out << "\n";
   };
-  put_line("table", [&](std::size_t j) { put(out, sheet.keys[j]); });
+  put_line("table", [&](std::size_t j) { put_csv(out, sheet.keys[j]); });
   for (std::size_t t = 0; t < tables.size(); ++t) {
     const std::size_t rows = row_count(tables[t]);
     for (std::size_t row = 0; row < rows; ++row) {
       put_line(tables[t].key, [&](std::size_t j) {
-        if (const ResultColumn* column = sheet.columns[t][j]) put(out, *column, row);
+        if (const ResultColumn* column = sheet.columns[t][j]) put_csv(out, *column, row);
       });
     }
   }

@@ -31,7 +31,9 @@ template <class PutLines, class PutTable>
 void put_body(Output& out, const Result& result, PutLines put_lines, PutTable put_table) {
   put_lines(out, result.heading);
   for (const ResultTable& table : result.tables) {
-    if (table.columns.empty() || table.bulk) continue;
+    const auto is_empty = [](const auto& cells) { return cells.empty(); };
+    if (table.columns.empty() || table.bulk || std::visit(is_empty, table.columns[0].cells))
+      continue;
     std::vector<Line> prose = prose_of(table);
     if (prose.empty() || cells_of(table).size() > 1) {
       put_table(out, table);

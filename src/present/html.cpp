@@ -20,7 +20,7 @@ std::string html_escaped(std::string_view text) {
 
 namespace {
 
-void put_lines(Output& out, const std::vector<Line>& lines) {
+void put_html_lines(Output& out, const std::vector<Line>& lines) {
   for (const Line& line : lines) {
     out << (&line == lines.data() ? "<p>" : "<br>\n");
     if (!line.label.empty()) out << "<b>" << html_escaped(line.label) << ":</b> ";
@@ -30,7 +30,7 @@ void put_lines(Output& out, const std::vector<Line>& lines) {
   if (!lines.empty()) out << "</p>\n";
 }
 
-void put_table(Output& out, const ResultTable& table) {
+void put_html_table(Output& out, const ResultTable& table) {
   const std::vector<Cells> columns = cells_of(table);
   const auto put_row = [&](std::string_view tag, const auto& cell_of) {
     out << "<tr>";
@@ -55,8 +55,8 @@ void put_table(Output& out, const ResultTable& table) {
 void write_html(Output& out, const Result& result) {
   // The second and third classes keep notebooks from reading dollar signs as mathematics.
   out << "<div class=\"linkfit tex2jax_ignore mathjax_ignore\">\n";
-  put_body(out, result, put_lines, put_table);
-  for (const Note& note : result.notes) put_lines(out, {{"Note", note.message}});
+  put_body(out, result, put_html_lines, put_html_table);
+  for (const Note& note : result.notes) put_html_lines(out, {{"Note", note.message}});
   out << "</div>\n";
 }
 

@@ -35,7 +35,7 @@ std::string_view command_for(char letter) {
   }
 }
 
-std::string escaped(std::string_view text) {
+std::string for_latex(std::string_view text) {
   std::string safe;
   for (const char letter : printable(text)) {
     if (letter == '-' && safe.ends_with('-')) safe += "{}";  // two would join into a dash
@@ -54,17 +54,17 @@ std::string mathematics(const std::string& number) {
                      std::stoi(number.substr(e + 1)));
 }
 
-void put_lines(Output& out, const std::vector<Line>& lines) {
+void put_latex_lines(Output& out, const std::vector<Line>& lines) {
   if (!lines.empty()) out.paragraph();
   for (const Line& line : lines) {
     out << "\\noindent ";
-    if (!line.label.empty()) out << "\\textbf{" << escaped(line.label) << ":} ";
-    out << (line.verbatim ? "\\texttt{" + escaped(line.text) + '}' : escaped(line.text))
+    if (!line.label.empty()) out << "\\textbf{" << for_latex(line.label) << ":} ";
+    out << (line.verbatim ? "\\texttt{" + for_latex(line.text) + '}' : for_latex(line.text))
         << "\\par\n";
   }
 }
 
-void put_table(Output& out, const ResultTable& table) {
+void put_latex_table(Output& out, const ResultTable& table) {
   const std::vector<Cells> columns = cells_of(table);
   const auto put_row = [&](const auto& cell_of) {
     for (const Cells& cells : columns) {
@@ -73,15 +73,15 @@ void put_table(Output& out, const ResultTable& table) {
   };
   out.paragraph();
   out << "\\begin{center}\n";
-  if (!table.title.empty()) out << "\\textbf{" << escaped(table.title) << "}\\par\\smallskip\n";
+  if (!table.title.empty()) out << "\\textbf{" << for_latex(table.title) << "}\\par\\smallskip\n";
   out << "\\begin{tabular}{";
   for (const Cells& cells : columns) out << (cells.numeric() ? 'r' : 'l');
   out << "}\n\\hline\n";
-  put_row([](const Cells& cells) { return escaped(cells.label()); });
+  put_row([](const Cells& cells) { return for_latex(cells.label()); });
   out << "\\hline\n";
   for (std::size_t row = 0; row < row_count(table); ++row) {
     put_row([&](const Cells& cells) {
-      return cells.numeric() ? mathematics(cells[row]) : escaped(cells[row]);
+      return cells.numeric() ? mathematics(cells[row]) : for_latex(cells[row]);
     });
   }
   out << "\\hline\n\\end{tabular}\n\\end{center}\n";
@@ -90,8 +90,8 @@ void put_table(Output& out, const ResultTable& table) {
 }  // namespace
 
 void write_latex(Output& out, const Result& result) {
-  put_body(out, result, put_lines, put_table);
-  for (const Note& note : result.notes) put_lines(out, {{"Note", note.message}});
+  put_body(out, result, put_latex_lines, put_latex_table);
+  for (const Note& note : result.notes) put_latex_lines(out, {{"Note", note.message}});
 }
 
 }  // namespace linkfit::present

@@ -6,7 +6,7 @@
 namespace linkfit::present {
 namespace {
 
-std::string escaped(std::string_view text) {
+std::string for_markdown(std::string_view text) {
   constexpr std::string_view kMarkup = "\\`*_{}[]<>|#&~$^@";
   std::string safe;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -20,7 +20,7 @@ std::string escaped(std::string_view text) {
 
 /// At the start of a block, spaces would make code, and `-` or `1.` a list.
 std::string escaped_block(std::string_view text) {
-  std::string safe = escaped(printable(text));
+  std::string safe = for_markdown(printable(text));
   safe.erase(0, safe.find_first_not_of(' '));
   const std::size_t mark = safe.find_first_not_of("0123456789");
   if (mark != std::string::npos && safe.find_first_of(mark == 0 ? "+-" : ".)", mark) == mark) {
@@ -29,7 +29,7 @@ std::string escaped_block(std::string_view text) {
   return safe;
 }
 
-void put_lines(Output& out, const std::vector<Line>& lines) {
+void put_markdown_lines(Output& out, const std::vector<Line>& lines) {
   if (!lines.empty()) out.paragraph();
   for (const Line& line : lines) {
     if (line.verbatim) {  // code within the item above
@@ -37,15 +37,16 @@ void put_lines(Output& out, const std::vector<Line>& lines) {
     } else if (line.label.empty()) {
       out << "- " << escaped_block(line.text) << '\n';
     } else {
-      out << "- **" << escaped_block(line.label) << ":** " << escaped(printable(line.text)) << '\n';
+      out << "- **" << escaped_block(line.label) << ":** " << for_markdown(printable(line.text))
+          << '\n';
     }
   }
 }
 
-void put_table(Output& out, const ResultTable& table) {
+void put_markdown_table(Output& out, const ResultTable& table) {
   if (!table.title.empty()) {
     out.paragraph();
-    out << "### " << escaped(printable(table.title)) << '\n';
+    out << "### " << for_markdown(printable(table.title)) << '\n';
   }
   const std::vector<Cells> columns = cells_of(table);
   const auto put_row = [&](const auto& cell_of) {
@@ -53,20 +54,20 @@ void put_table(Output& out, const ResultTable& table) {
     out << "|\n";
   };
   out.paragraph();
-  put_row([](const Cells& cells) { return escaped(cells.label()); });
+  put_row([](const Cells& cells) { return for_markdown(cells.label()); });
   put_row([](const Cells& cells) { return cells.numeric() ? "--:" : ":--"; });
   for (std::size_t row = 0; row < row_count(table); ++row) {
-    put_row([&](const Cells& cells) { return escaped(cells[row]); });
+    put_row([&](const Cells& cells) { return for_markdown(cells[row]); });
   }
 }
 
 }  // namespace
 
 void write_markdown(Output& out, const Result& result) {
-  put_body(out, result, put_lines, put_table);
+  put_body(out, result, put_markdown_lines, put_markdown_table);
   for (const Note& note : result.notes) {
     out.paragraph();
-    out << "> **Note:** " << escaped(printable(note.message)) << '\n';
+    out << "> **Note:** " << for_markdown(printable(note.message)) << '\n';
   }
 }
 

@@ -33,7 +33,7 @@ void put_wrapped(Output& out, std::string_view lead, std::size_t indent, std::st
   out << '\n';
 }
 
-void put_lines(Output& out, const std::vector<Line>& lines) {
+void put_text_lines(Output& out, const std::vector<Line>& lines) {
   if (lines.empty()) return;
   out.paragraph();
   std::size_t widest = 0;
@@ -85,7 +85,7 @@ Extent measure(const Cells& cells, std::size_t rows) {
   return cells.numeric() ? Extent{width - column.after, column.after} : Extent{0, width};
 }
 
-void put_table(Output& out, const ResultTable& table) {
+void put_text_table(Output& out, const ResultTable& table) {
   const std::size_t rows = row_count(table);
   const std::vector<Cells> columns = cells_of(table);
   std::vector<Extent> extents;
@@ -124,8 +124,8 @@ void put_table(Output& out, const ResultTable& table) {
 }  // namespace
 
 void write_text(Output& out, const Result& result) {
-  put_body(out, result, put_lines, put_table);
-  for (const Note& note : result.notes) put_lines(out, {{"Note", note.message}});
+  put_body(out, result, put_text_lines, put_text_table);
+  for (const Note& note : result.notes) put_text_lines(out, {{"Note", note.message}});
 }
 
 }  // namespace linkfit::present

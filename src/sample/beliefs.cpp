@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "model/parameters.h"
+#include "model/random_effects.h"
 #include "model/summary.h"
 
 namespace linkfit {
@@ -165,12 +166,16 @@ Beliefs::Beliefs(const ModelState& model, Pass& pass, const ResponseSummary& res
       const double unit =
           units[effects.columns[spread.first].predictor] * effects.coding.row(spread.first).norm();
       if (spread.is_correlation()) {
-        if (spreads.back().about.spread->is_correlation()) continue;
+        const std::string printed = own.name;
         own.name = fmt::format("{}cor({})", prefix_of(spread.role), spread.group);
+        if (!spreads.back().about.spread->is_correlation()) {
+          spreads.push_back({own, {Prior::Kind::lkj}});
+          handles.push_back({own.name, own, &spreads.back()});
+        }
+        handles.push_back({printed, own, &spreads.back()});
+        continue;
       }
-      spreads.push_back({own, spread.is_correlation()
-                                  ? Prior{Prior::Kind::lkj}
-                                  : Prior{Prior::Kind::half_student_t, 0, kSlopeScale * unit, 3}});
+      spreads.push_back({own, {Prior::Kind::half_student_t, 0, kSlopeScale * unit, 3}});
       handles.push_back({own.name, own, &spreads.back()});
       continue;
     }
@@ -197,6 +202,8 @@ Beliefs::Beliefs(const ModelState& model, Pass& pass, const ResponseSummary& res
       give(handle, prior);
   }
   for (const auto& [term, prior] : given) {
+    if (std::ranges::count(given, term, &TermPrior::term) > 1)
+      refuse("There are two priors for {}. Give one.", term.empty() ? "the slopes" : term);
     bool found = term.empty();
     for (const Handle& handle : handles) {
       if (without_spaces(handle.name) != without_spaces(term)) continue;

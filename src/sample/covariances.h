@@ -1,8 +1,8 @@
 #pragma once
 
-// The covariances of random effects, from numbers without bounds. In a root, a row's length is the
-// exp of one number, and its direction comes from partial correlations, which are the tanh of the
-// others.
+// The covariances of random effects, from numbers without bounds: the logs of the deviations, and
+// the atanh of the partial correlations. Those are of the user's own columns, as the priors are. In
+// the orthonormal columns of the roots, a prior that is level in a deviation would have a pole.
 
 #include "mixed/grouped.h"
 #include "sample/beliefs.h"
@@ -14,22 +14,29 @@ class Covariances {
   Covariances(const mixed::GroupedRows& rows, const Beliefs& beliefs);
 
   [[nodiscard]] Index size() const { return start_.size(); }
-  /// Uncorrelated effects of half a unit.
+  /// Effects of half a unit, which are uncorrelated in the orthonormal columns.
   [[nodiscard]] const Vector& start() const { return start_; }
   /// Sets the roots, and returns the log of the numbers' prior density.
   double at(const Vector& numbers, mixed::Roots& roots) const;
   /// The derivative of that plus a function whose derivatives in the roots are `slopes`.
-  [[nodiscard]] Vector slopes(Vector numbers, const mixed::Roots& slopes) const;
+  [[nodiscard]] Vector slopes(const Vector& numbers, const mixed::Roots& slopes) const;
+  /// About what the data would tell of the numbers if they showed each level's effects.
+  [[nodiscard]] Matrix curvature(const Vector& numbers) const;
 
  private:
   struct Term {
     mixed::Triangle triangle;
-    Index first;  ///< among the numbers
-    Matrix coding;
+    double levels;
+    Index first;      ///< among the numbers
+    Matrix decoding;  ///< from the user's effects to those of the orthonormal columns
+    double step;      ///< of a difference
     std::vector<Prior> deviations{};
     double eta = 1;  ///< of the LKJ prior
 
+    [[nodiscard]] Index count() const { return triangle.size * (triangle.size + 1) / 2; }
     double at(const Vector& numbers, Matrix& root) const;
+    /// The derivatives of both in number j.
+    double slope(Vector numbers, Index j, Matrix& root) const;
   };
   std::vector<Term> terms_;
   mixed::Roots zeros_;

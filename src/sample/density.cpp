@@ -91,13 +91,13 @@ Matrix Landscape::expand(Workers& workers) {
     modes.coefficients = fixed.head(count);
     if (!modes.find(roots, {}, dispersion, 1e-3))
       throw FitError(
-          "The random effects have no valid start. Try the family's usual link, or fewer random "
+          "The random effects have no valid start. Try fewer random "
           "effects.");
     modes.eliminate(dispersion);
     centring.emplace(rows->structure, conditional, modes, roots);
     curvature.topLeftCorner(count, count) += modes.information / dispersion;
-    curvature.diagonal().tail(covariances->size()).array() +=
-        static_cast<double>(rows->structure.groupings.back().levels);
+    curvature.bottomRightCorner(covariances->size(), covariances->size()) =
+        covariances->curvature(centre.tail(covariances->size()));
   }
   if (rising.empty()) return curvature;
   Matrix jacobian = Matrix::Identity(centre.size(), centre.size());

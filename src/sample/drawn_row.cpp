@@ -49,6 +49,11 @@ void each_own_block(const PosteriorState& posterior, const Source& data, const C
   const LearntDesign learnt = Design::learn(posterior.design, data, Design::Check::always, workers);
   View view(model.spec, learnt, model.family, workers);
   view.require_rows_of(model);
+  if (std::abs(posterior.witness_of(view.pass) - posterior.witness) >
+      1e-10 * std::abs(posterior.witness))
+    refuse(
+        "The predictors are not those that the posterior was sampled from. Give the same data, or "
+        "sample again.");
   view.pass.given(model.effects).each_block({model.basis, model.coefficients}, [&](Block& block) {
     block.load_response();
     use(block);

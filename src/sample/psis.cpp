@@ -5,11 +5,11 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include "base/probability.h"
 
 namespace linkfit {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 /// The generalised Pareto distribution: P(X > x) = (1 + shape x / scale)^(-1 / shape).

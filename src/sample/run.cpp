@@ -11,8 +11,8 @@ namespace linkfit {
 namespace {
 
 constexpr const char* kRemedy =
-    "Give tighter priors with --prior, or use fewer terms or random effects, or the family's usual "
-    "link.";
+    "Give tighter priors with --prior, or use fewer terms or random effects, or a link without "
+    "bounds.";
 
 /// One chain, in the coordinates that the landscape has whitened.
 class Runner final : public Objective {
@@ -22,6 +22,8 @@ class Runner final : public Objective {
 
   double evaluate(const Vector& x, Vector& gradient) override {
     const double value = density_.evaluate(point_of(x), gradient);
+    constexpr double kNear = 30;
+    at_bound_ = std::isnan(value) && x.lpNorm<Eigen::Infinity>() < kNear;
     gradient.head(land_.centre.size()) =
         land_.axes.transpose() * gradient.head(land_.centre.size());
     return value;
@@ -49,7 +51,7 @@ class Runner final : public Objective {
       run.divergences[s] = 0;
       for (int step = 0; step < run.thinning; ++step) {
         transition = chain_->step();
-        run.divergences[s] += transition.divergent ? 1 : 0;
+        run.divergences[s] += transition.divergent && !at_bound_ ? 1 : 0;
         tick()();
       }
       run.draws.col(s) = density_.draw_at(point_of(chain_->position()));
@@ -68,7 +70,14 @@ class Runner final : public Objective {
     return x;
   }
   Chain::Tick tick() {
-    return [this] { own_.checkpoint(); };
+    return [this] {
+      constexpr double kGone = 1e9;  // standard errors
+      own_.checkpoint();
+      if (chain_->position().lpNorm<Eigen::Infinity>() > kGone)
+        throw FitError(
+            "A chain ran off to infinity, so the posterior is improper: the data don't bound a "
+            "parameter whose prior is flat. Give it a proper prior.");
+    };
   }
 
   const Landscape& land_;
@@ -76,6 +85,9 @@ class Runner final : public Objective {
   Density density_;
   std::optional<Chain> chain_;
   std::size_t caution_ = 0;
+  /// The last step crossed a bound of the link. That ends a path as a divergence does, but hides
+  /// nothing.
+  bool at_bound_ = false;
 };
 
 /// The unknown that has mixed worst.

@@ -39,12 +39,20 @@ void check_size(const ModelState& model, const SampleOptions& options) {
 }
 
 /// A draw's fixed part where the likelihood is high.
-Vector start_of(const ModelState& model, Pass& pass, const Vector& coefficients) {
+Vector start_of(const ModelState& model, View& view, const Vector& coefficients) {
   if (!DrawLayout(model).has_dispersion) return coefficients;
   const double value =
-      pass.evaluate({.ask = Ask::value, .basis = model.basis, .coefficients = coefficients}).value;
+      view.pass.evaluate({.ask = Ask::value, .basis = model.basis, .coefficients = coefficients})
+          .value;
+  if (-value <= 1e-24 * view.response.sum_of_squares * (model.family->traits().quadratic ? 1 : 0) &&
+      model.estimates.nobs > static_cast<double>(coefficients.size()))
+    throw FitError(
+        "The terms fit every row exactly, so the posterior of the spread is improper. Check "
+        "whether the response is among the predictors.");
   Vector start(coefficients.size() + 1);
-  start << coefficients, value < 0 ? std::log(-2 * value / model.estimates.nobs) : 0;
+  start << coefficients, model.estimates.nobs > static_cast<double>(coefficients.size())
+                             ? std::log(-2 * value / model.estimates.nobs)
+                             : 0;
   return start;
 }
 
@@ -113,10 +121,13 @@ Posterior sample(const Spec& given, const DesignSpec& design, const Source& data
     unknown_terms->push_back(term);
   }
   const Landscape landscape(*model, view.pass, grouped ? &grouped->rows : nullptr, beliefs,
-                            start_of(*model, view.pass, start.point.coefficients), workers);
+                            start_of(*model, view, start.point.coefficients), workers);
   auto state = std::make_shared<PosteriorState>(
       PosteriorState{model, design, options, beliefs.table(), parameters_of(*model), {}});
+  std::ranges::stable_partition(state->parameters,
+                                [](const Unknown& own) { return own.is_threshold; });
   run_chains(landscape, *state, workers);
+  state->witness = state->witness_of(view.pass);
   return Posterior(std::move(state));
 }
 

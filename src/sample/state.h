@@ -1,6 +1,7 @@
 #pragma once
 
 #include "linkfit/posterior.h"
+#include "pass/evaluator.h"
 #include "sample/mixing.h"
 #include "sample/unknowns.h"
 
@@ -25,7 +26,16 @@ struct PosteriorState {
   ResultTable priors;
   std::vector<Unknown> parameters;
   Run run;
+  /// The likelihood of the fixed part of the first draw, which other columns would change.
+  double witness = 0;
 
+  [[nodiscard]] double witness_of(Evaluator& rows) const {
+    return rows
+        .evaluate({.ask = Ask::value,
+                   .basis = model->basis,
+                   .coefficients = run.draws.col(0).head(model->basis->size())})
+        .value;
+  }
   /// With a column for each chain.
   [[nodiscard]] Matrix by_chain(const Unknown& unknown) const {
     return values_of(unknown, *model, run.draws).reshaped(options.draws, options.chains);

@@ -30,7 +30,7 @@ void add_columns(const std::vector<Mixing>& all, double level, ResultTable& tabl
       table.columns.end(),
       {{"mean", "Mean", cells_of(all, &Mixing::mean)},
        {"sd", "Std. dev.", cells_of(all, &Mixing::sd)},
-       {"median", "Median", quantile(1), Style::hidden},
+       {"median", "Median", quantile(1)},
        {"lower", lower, quantile(0)},
        {"upper", upper, quantile(2)},
        {"r_hat", "R-hat", cells_of(all, &Mixing::rhat), Style::statistic},

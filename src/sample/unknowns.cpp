@@ -6,11 +6,6 @@
 #include "model/random_effects.h"
 
 namespace linkfit {
-namespace {
-
-std::string as_in_formula(const std::string& term) { return term == "(Intercept)" ? "1" : term; }
-
-}  // namespace
 
 DrawLayout::DrawLayout(const ModelState& model)
     : coefficients(model.basis->size()),
@@ -23,14 +18,6 @@ DrawLayout::DrawLayout(const ModelState& model)
     effects.push_back(std::exchange(size, size + own.modes.size()));
 }
 
-std::string name_of(const mixed::Spread& spread) {
-  const std::string terms =
-      spread.is_correlation()
-          ? fmt::format("cor({}, {}", as_in_formula(spread.term), as_in_formula(spread.other))
-          : "sd(" + as_in_formula(spread.term);
-  return fmt::format("{}{} | {})", prefix_of(spread.role), terms, spread.group);
-}
-
 std::vector<Unknown> parameters_of(const ModelState& model) {
   const Readout readout(model.shape, *model.basis);
   const std::vector<bool> in_use = model.basis->in_use();
@@ -39,7 +26,10 @@ std::vector<Unknown> parameters_of(const ModelState& model) {
     const bool used =
         std::ranges::all_of(own.model, [&](const Entry& entry) { return in_use[entry.index]; });
     all.push_back({full_name(own.role, own.level, own.term),
-                   used ? readout.of(own.model) : SparseVector{}, own.transform});
+                   used ? readout.of(own.model) : SparseVector{},
+                   own.transform,
+                   {},
+                   own.role == Predictor::Role::threshold});
   }
   if (DrawLayout(model).has_dispersion) {
     const bool normal = model.family->traits().name == "gaussian";

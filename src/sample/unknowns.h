@@ -37,6 +37,7 @@ struct Unknown {
   SparseVector function{};
   Predictor::Transform transform = Predictor::Transform::none;
   std::optional<mixed::Spread> spread{};
+  bool is_threshold = false;
 
   [[nodiscard]] bool is_aliased() const { return function.empty() && !spread; }
 };
@@ -48,8 +49,5 @@ std::vector<Unknown> effects_of(const ModelState& model);
 
 /// `draws` has a column for each.
 Vector values_of(const Unknown& unknown, const ModelState& model, const Matrix& draws);
-
-/// `sd(1 | g)`, `zero_sd(x | g)` or `cor(1, x | g)`.
-std::string name_of(const mixed::Spread& spread);
 
 }  // namespace linkfit

@@ -19,7 +19,7 @@ constexpr double kProven = 1e-6;
   throw FitError(
       "The search reached no maximum of the likelihood that can be trusted. Try fewer random "
       "effects, "
-      "the family's usual link, or fewer terms.");
+      "fewer terms, or a simpler family or link.");
 }
 
 class Ascent {

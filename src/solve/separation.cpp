@@ -11,7 +11,7 @@
 namespace linkfit {
 namespace {
 
-constexpr double kNegligible = 1e-9;
+constexpr double kUnmoved = 1e-9;
 
 SparseVector sum_of(const std::vector<SparseVector>& all, const std::vector<int>& chosen,
                     const Vector& weights) {
@@ -22,7 +22,7 @@ SparseVector sum_of(const std::vector<SparseVector>& all, const std::vector<int>
   }
   consolidate(sum);
   std::erase_if(sum, [&](const Entry& entry) {
-    return std::abs(entry.value) <= 1e-3 * kNegligible * weights.cwiseAbs().maxCoeff();
+    return std::abs(entry.value) <= 1e-3 * kUnmoved * weights.cwiseAbs().maxCoeff();
   });
   return sum;
 }
@@ -34,7 +34,7 @@ SparseVector in_model(const Shape& shape, const Basis& basis, const SparseVector
   const double shifts =
       scaled.cwiseProduct(basis.centre).cwiseProduct(basis.scale).cwiseAbs().sum();
   for (int column = 0; column < shape.size(); ++column) {
-    if (shape.in_constant(column) && std::abs(model[column]) <= kNegligible * shifts)
+    if (shape.in_constant(column) && std::abs(model[column]) <= kUnmoved * shifts)
       model[column] = 0;
   }
   return to_sparse(model);
@@ -139,7 +139,7 @@ double Separation::fate_of(const SparseVector& model) {
   }
   double fate = 0;
   for (const auto& [part, moves] : by_part) {
-    if (moves.norm() <= kNegligible * largest) continue;
+    if (moves.norm() <= kUnmoved * largest) continue;
     const double sign = parts_[part].cone.sign_of(moves);
     if (sign != 0) fate += sign * std::numeric_limits<double>::infinity();  // opposites give NaN
   }

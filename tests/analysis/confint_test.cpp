@@ -1,9 +1,8 @@
 #include "analysis/fixtures.h"
+#include "base/probability.h"
 
 namespace linkfit::test {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Numbers limits(const Result& result, std::size_t row, const std::string& table = "intervals") {
   return {column(result, table, "lower").at(row), column(result, table, "upper").at(row)};

@@ -18,7 +18,6 @@ using namespace std::literals;
 using testing::AnyOf;
 using testing::EndsWith;
 
-const std::string kFish = " 'Alive ~ Time' cold_fish.csv --family binomial";
 const std::string kRates = " 'claims ~ age + region' claims.csv --exposure years";
 const std::string kPoisson = kRates + " --family poisson";
 const std::string kCosts = " 'cost ~ age' claims.csv --where 'cost > 0'";

@@ -5,8 +5,6 @@
 namespace linkfit::test {
 namespace {
 
-const std::string kFish = " 'Alive ~ Time' cold_fish.csv --family binomial";
-
 class Documents : public Shell {};
 
 TEST_F(Documents, PlotWritesTheFormatOfItsEnding) {

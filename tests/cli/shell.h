@@ -13,6 +13,8 @@
 namespace linkfit::test {
 
 namespace fs = std::filesystem;
+
+inline const std::string kFish = " 'Alive ~ Time' cold_fish.csv --family binomial";
 using Json = nlohmann::json;
 using testing::AllOf;
 using testing::HasSubstr;

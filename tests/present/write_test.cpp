@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "base/probability.h"
 #include "linkfit/error.h"
 #include "linkfit/result.h"
 
@@ -20,7 +21,6 @@ using Style = ResultColumn::Style;
 using testing::HasSubstr;
 
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 std::string written(const Result& result, Format format) {
   std::ostringstream out;

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/probability.h"
 #include "linkfit/error.h"
 #include "sample/mixing.h"
 #include "sample/nuts.h"
@@ -21,12 +22,10 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-class Density : public Objective {
+class Given : public Objective {
  public:
   using Function = std::function<double(const Vector&, Vector&)>;
-  explicit Density(Function function) : function_(std::move(function)) {}
+  explicit Given(Function function) : function_(std::move(function)) {}
   double evaluate(const Vector& point, Vector& gradient) override {
     ++gradients;
     return function_(point, gradient);
@@ -38,22 +37,22 @@ class Density : public Objective {
   Function function_;
 };
 
-Density normal_of(const Vector& sd) {
-  return Density([sd](const Vector& x, Vector& gradient) {
+Given normal_of(const Vector& sd) {
+  return Given([sd](const Vector& x, Vector& gradient) {
     gradient = -x.cwiseQuotient(sd.cwiseAbs2());
     return x.dot(gradient) / 2;
   });
 }
 
-struct Posterior {
+struct Sampled {
   std::vector<Mixing> coordinates;
   int longest_warm_up = 0;
   int divergences = 0;
 };
 
-Posterior draw_from(Density& density, Index dimension, Index draws = 1000) {
+Sampled draw_from(Given& density, Index dimension, Index draws = 1000) {
   constexpr int kChains = 4;
-  Posterior posterior;
+  Sampled posterior;
   Matrix kept(draws * kChains, dimension);
   for (int c = 0; c < kChains; ++c) {
     Chain chain(density, Vector::Constant(dimension, 0.5), random_stream(1, c));
@@ -78,8 +77,8 @@ void expect_moments(const Mixing& mixing, double mean, double sd) {
 }
 
 TEST(Nuts, DrawsFromAWhitenedTargetCheaply) {
-  Density density = normal_of(Vector::Ones(21));
-  const Posterior posterior = draw_from(density, 21);
+  Given density = normal_of(Vector::Ones(21));
+  const Sampled posterior = draw_from(density, 21);
   EXPECT_EQ(posterior.longest_warm_up, Chain::kShortWarmUp);
   EXPECT_EQ(posterior.divergences, 0);
   for (const Mixing& mixing : posterior.coordinates) {
@@ -89,7 +88,7 @@ TEST(Nuts, DrawsFromAWhitenedTargetCheaply) {
 }
 
 TEST(Nuts, IsExactOnASkewedTarget) {
-  Density log_of_exponential([](const Vector& x, Vector& gradient) {
+  Given log_of_exponential([](const Vector& x, Vector& gradient) {
     gradient = 1 - x.array().exp();
     return (x + gradient).sum();
   });
@@ -101,8 +100,8 @@ TEST(Nuts, IsExactOnASkewedTarget) {
 TEST(Nuts, LearnsScalesInFewAndInManyDimensions) {
   for (const Index dimension : {1, 5, 120}) {
     const Vector sd = Vector::LinSpaced(dimension, -3, 4).array().exp();
-    Density density = normal_of(sd);
-    const Posterior posterior = draw_from(density, dimension, 200);
+    Given density = normal_of(sd);
+    const Sampled posterior = draw_from(density, dimension, 200);
     EXPECT_GT(posterior.longest_warm_up, Chain::kShortWarmUp);
     for (const Index j : {Index{0}, dimension - 1}) {
       expect_moments(posterior.coordinates[j], 0, sd[j]);
@@ -112,7 +111,7 @@ TEST(Nuts, LearnsScalesInFewAndInManyDimensions) {
 }
 
 TEST(Nuts, LearnsACorrelation) {
-  Density density([](const Vector& x, Vector& gradient) {
+  Given density([](const Vector& x, Vector& gradient) {
     constexpr double kCorrelation = 0.999;
     gradient = ((kCorrelation * x.reverse()) - x) / (1 - (kCorrelation * kCorrelation));
     return x.dot(gradient) / 2;
@@ -124,11 +123,11 @@ TEST(Nuts, LearnsACorrelation) {
 }
 
 TEST(Nuts, TakesAnUndefinedValueAsADivergence) {
-  Density half_normal([](const Vector& x, Vector& gradient) {
+  Given half_normal([](const Vector& x, Vector& gradient) {
     gradient = -x;
     return x[0] > 0 ? -x.squaredNorm() / 2 : std::nan("");
   });
-  const Posterior posterior = draw_from(half_normal, 1);
+  const Sampled posterior = draw_from(half_normal, 1);
   EXPECT_GT(posterior.divergences, 0);
   EXPECT_GT(posterior.coordinates[0].quantile(0), 0);
   expect_moments(posterior.coordinates[0], std::sqrt(2 / std::numbers::pi),
@@ -137,7 +136,7 @@ TEST(Nuts, TakesAnUndefinedValueAsADivergence) {
 }
 
 TEST(Nuts, EndsItsWarmUpOnAnImproperTarget) {
-  Density ramp([](const Vector& x, Vector& gradient) {
+  Given ramp([](const Vector& x, Vector& gradient) {
     gradient = 1 / (1 + x.array().exp());
     return -std::log1p(std::exp(-x[0]));
   });
@@ -147,7 +146,7 @@ TEST(Nuts, EndsItsWarmUpOnAnImproperTarget) {
 }
 
 TEST(Nuts, WarmsUpAgainToAHigherTarget) {
-  Density density = normal_of(Vector::Ones(10));
+  Given density = normal_of(Vector::Ones(10));
   Chain chain(density, Vector::Zero(10), Random{1});
   chain.warm_up();
   int ticks = 0;

@@ -39,7 +39,7 @@ test_that("likelihoods are compared after maximising them", {
   expect_near(drop1(growth)$AIC, c(428.41, 463.31, 433.03))
   expect_near(add1(smaller, ~ . + Sex)$AIC, c(433.03, 428.41))
   limits <- confint(linkfit(distance ~ age + (1 | Subject), jaws, ml = TRUE))
-  expect_near(limits["sd((Intercept) | Subject)", ], c(1.5928714, 2.915732))
+  expect_near(limits["sd(1 | Subject)", ], c(1.5928714, 2.915732))
   expect_near(limits["sigma", ], c(1.2254912, 1.685359))
 })
 

@@ -6,5 +6,6 @@ channels:
 dependencies:
   - r-base=4.4
   - r-rstanarm=2.32
+  - r-lme4>=1.1_38 # earlier builds clash with the current Matrix
   - r-posterior
   - r-jsonlite

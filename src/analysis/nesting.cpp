@@ -115,8 +115,7 @@ Nesting random_nesting(const ModelState& special, const ModelState& general) {
       std::set<std::string> factors;
       for (const auto part : std::views::split(own.group, ':'))
         factors.emplace(part.begin(), part.end());
-      all.insert(
-          {own.role, std::move(factors), {own.term, own.is_correlation() ? own.other : own.term}});
+      all.insert({own.role, factors, {own.term, own.is_correlation() ? own.other : own.term}});
     }
     return all;
   };

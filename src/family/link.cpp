@@ -114,8 +114,19 @@ class LinkOf final : public Link {
   }
 
   void log_tails(std::size_t rows, const double* eta, Curves& lower, Curves& upper) const override {
+    // Two short loops let the processor work on more rows at once than one long chain does.
+    constexpr bool kInStages = requires { &L::odds_at; };
+    if constexpr (kInStages) {
+      for (std::size_t i = 0; i < rows; i += kLanes)
+        store(L::odds_at(load(eta + i)), upper.value + i);
+    }
     for (std::size_t i = 0; i < rows; i += kLanes) {
-      const Tails tails = tails_at(load(eta + i));
+      Tails tails;
+      if constexpr (kInStages) {
+        tails = L::tails_given(load(eta + i), load(upper.value + i));
+      } else {
+        tails = tails_at(load(eta + i));
+      }
       store(tails.lower, lower, i);
       store(tails.upper, upper, i);
     }

@@ -42,14 +42,16 @@ HWY_INLINE Tails by_symmetry(Real z, const Tails& right) {
 }
 
 struct Logistic {
-  static HWY_INLINE Tails tails(Real z) {
+  static HWY_INLINE Real odds_at(Real z) { return exp_of_negative(-abs(z)); }
+  static HWY_INLINE Tails tails(Real z) { return tails_given(z, odds_at(z)); }
+  static HWY_INLINE Tails tails_given(Real z, Real odds) {
     // log(1 + e) = 2 atanh(s) with s = e / (2 + e). This is the Chebyshev interpolant of
     // (2 atanh(s) - 2s) / s^3 in s^2 <= 1/9, within 2e-16 of it.
     constexpr std::array kSeries{0.1616404561194353,  0.08800738486144674, 0.12001072809590713,
                                  0.13314144209654935, 0.15385570064958623, 0.18181789436132859,
                                  0.22222222717427864, 0.2857142856710876,  0.40000000000014585,
                                  0.6666666666666666};
-    const Real odds = exp_of_negative(-abs(z));
+
     const Real inverse = 1.0 / ((1.0 + odds) * (2.0 + odds));
     const Real larger = inverse * (2.0 + odds);
     const Real smaller = odds * larger;

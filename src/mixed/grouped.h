@@ -57,8 +57,8 @@ class GroupedRows {
   double sweep(Workers& workers, Vector* effects, Vector* gram,
                const std::function<double(Span, Sink effects, Sink gram)>& use) const;
 
-  /// eta += Z effects.
-  void add(Span span, const Vector& effects, PerPredictor<double> eta) const;
+  /// eta += Z values.
+  void add(Span span, const Vector& values, PerPredictor<double> eta) const;
   /// sink += Z' values.
   void collect(Span span, Predictors values, Sink sink) const;
   /// sink += Z'WZ, but for what `mirror` then fills in.

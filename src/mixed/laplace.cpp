@@ -24,7 +24,7 @@ Eigen::ArrayXi positions_where(const Basis& basis, Wanted wanted) {
 }  // namespace
 
 Laplace::Laplace(const GroupedRows& rows, const Vector& y, const Pass& pass, const Shape& shape,
-                 const Family& family, BasisPtr basis, Method method, Workers& workers)
+                 const Family& family, const BasisPtr& basis, Method method, Workers& workers)
     : rows(rows),
       conditional(rows, y, pass.plain(workers), family, basis, workers),
       modes(rows, conditional, family, workers),

@@ -33,7 +33,7 @@ class Laplace final : public Objective {
  public:
   /// The arguments must outlive it.
   Laplace(const GroupedRows& rows, const Vector& y, const Pass& pass, const Shape& shape,
-          const Family& family, BasisPtr basis, Method method, Workers& workers);
+          const Family& family, const BasisPtr& basis, Method method, Workers& workers);
 
   double evaluate(const Vector& point, Vector& gradient) override;
 

@@ -217,6 +217,12 @@ MixedMaximum MixedProblem::best_of_openings(const Maximum& start, Change change,
       if (!failure) failure = std::current_exception();
     }
   }
+  if (!best && problem.family.traits().has(Predictor::Role::zero)) {
+    throw FitError(
+        "Laplace's approximation has no maximum here. With extra zeros, that happens when a group "
+        "of only zeros may be either empty or low. Use sample, which needs no approximation, or a "
+        "hurdle, or fewer random effects.");
+  }
   if (!best) std::rethrow_exception(failure);
   return std::move(*best);
 }

@@ -118,11 +118,15 @@ Result Model::predict(const Source& data, const PredictOptions& options,
   const ModelState& model = *state_;
   const double multiple = interval_multiple(options.level, model.test_df());
   const std::optional<ObservationInterval> observation = observation_interval(model, options);
-  return predict_rows(model, data, options, control,
-                      [&](const Question& question, ModelRows& rows, Predicted& cells) {
-                        answer(model, question, multiple, rows, cells);
-                        if (observation) answer_for_observation(model, *observation, rows, cells);
-                      });
+  Result result = predict_rows(model, data, options, control,
+                               [&](const Question& question, ModelRows& rows, Predicted& cells) {
+                                 answer(model, question, multiple, rows, cells);
+                                 if (observation)
+                                   answer_for_observation(model, *observation, rows, cells);
+                               });
+  if (model.effects && options.groups == "new")
+    result.heading.push_back({"Fit", "that of a typical group"});
+  return result;
 }
 
 Result predict_rows(const ModelState& model, const Source& data, const PredictOptions& options,
@@ -147,9 +151,7 @@ Result predict_rows(const ModelState& model, const Source& data, const PredictOp
   const Groups groups = groups_of(model, options.groups, Groups::own, Groups::fresh);
   if (model.effects) {
     const char* others =
-        groups == Groups::fresh
-            ? "new ones: the fit is a typical one's, and their spread is in the error"
-            : kTypicalGroup;
+        groups == Groups::fresh ? "new ones, whose spread is in the error" : kTypicalGroup;
     result.heading.push_back({"Groups", groups == Groups::own ? "each row's own" : others});
   }
   result.notes = visit_rows(model, data, {observation, groups}, rows, control,

@@ -26,14 +26,17 @@ double extra(const Estimates& estimates, std::string_view key) {
 
 ResultTable coefficient_table(std::string key, std::string title,
                               const std::vector<Coefficient>& rows, double df) {
-  return {std::move(key),
-          std::move(title),
-          {{"term", "Term", cells_of(rows, &Coefficient::term)},
-           {"estimate", "Estimate", cells_of(rows, &Coefficient::estimate)},
-           {"std_error", "Std. error", cells_of(rows, &Coefficient::std_error)},
-           {"statistic", std::isinf(df) ? "z" : "t", cells_of(rows, &Coefficient::statistic),
-            Style::statistic},
-           {"p_value", "p-value", cells_of(rows, &Coefficient::p_value), Style::p_value}}};
+  const bool normal = std::isinf(df) || std::ranges::all_of(rows, [](const Coefficient& own) {
+                        return std::isinf(own.df);
+                      });
+  return {
+      std::move(key),
+      std::move(title),
+      {{"term", "Term", cells_of(rows, &Coefficient::term)},
+       {"estimate", "Estimate", cells_of(rows, &Coefficient::estimate)},
+       {"std_error", "Std. error", cells_of(rows, &Coefficient::std_error)},
+       {"statistic", normal ? "z" : "t", cells_of(rows, &Coefficient::statistic), Style::statistic},
+       {"p_value", "p-value", cells_of(rows, &Coefficient::p_value), Style::p_value}}};
 }
 
 void add_ratios(const ModelState& model, const std::vector<Coefficient>& rows, std::string name,

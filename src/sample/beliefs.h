@@ -22,7 +22,7 @@ struct Beliefs {
           std::span<const TermPrior> given);
 
   /// The log of the prior density of a draw's fixed part. Adds its derivatives to `slopes`.
-  double at(const Vector& fixed, Vector& slopes) const;
+  double at(const Vector& point, Vector& slopes) const;
   /// Roughly minus the second derivative of that.
   [[nodiscard]] Matrix curvature(Index size) const;
   [[nodiscard]] ResultTable table() const;

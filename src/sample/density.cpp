@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include <ranges>
 #include "linkfit/error.h"
 #include "solve/ascent.h"
 #include "solve/spectrum.h"
@@ -182,10 +183,10 @@ double Density::evaluate(const Vector& point, Vector& gradient) {
     gradient.tail(point.size() - head) = slopes.z.head(point.size() - head);
   }
   double above = 0;
-  for (auto position = land_.rising.rbegin(); position != land_.rising.rend(); ++position) {
-    above += gradient[*position];
-    gradient[*position] = (above * std::exp(point[*position])) + 1;
-    value += point[*position];
+  for (const Index position : std::views::reverse(land_.rising)) {
+    above += gradient[position];
+    gradient[position] = (above * std::exp(point[position])) + 1;
+    value += point[position];
   }
   return value;
 }

@@ -5,12 +5,14 @@
 #include <limits>
 #include <utility>
 
+#include <numbers>
 #include "base/errors.h"
 
 namespace linkfit {
 namespace {
 
 constexpr double kDivergence = 1000;
+constexpr double kQuarterTurn = std::numbers::pi / 2;
 
 // Lengths of the windows of warm-up.
 constexpr int kApproach = 10;   ///< may still be far from the bulk
@@ -104,12 +106,22 @@ void Chain::refresh_momentum() {
   back_ = front_;
 }
 
+// Close to the standard normal, the motion under that is taken exactly, as a rotation, and only the
+// rest of the gradient kicks (Shahbaba, Lan, Johnson and Neal 2014). A quarter turn then gives a
+// new draw in one step.
 void Chain::leapfrog(End& end, double step) {
   Point& point = end.point;
-  end.momentum += (step / 2) * point.gradient;
-  point.position += step * end.momentum;
+  const double pull = rotates_ ? 1 : 0;
+  end.momentum += (step / 2) * (point.gradient + (pull * point.position));
+  if (rotates_) {
+    point.gradient = (std::cos(step) * point.position) + (std::sin(step) * end.momentum);
+    end.momentum = (std::cos(step) * end.momentum) - (std::sin(step) * point.position);
+    point.position.swap(point.gradient);
+  } else {
+    point.position += step * end.momentum;
+  }
   point.log_density = target_.evaluate(point.position, point.gradient);
-  end.momentum += (step / 2) * point.gradient;
+  end.momentum += (step / 2) * (point.gradient + (pull * point.position));
   point.energy = (end.momentum.squaredNorm() / 2) - point.log_density;
   if (!std::isfinite(point.energy)) point.energy = std::numeric_limits<double>::infinity();
 }
@@ -134,7 +146,7 @@ bool Chain::grow(Tree& tree, int depth, double step, Transition& transition) {
 bool Chain::is_long_enough(int depth) const {
   constexpr double kEnoughTime = 1.3;
   if (depth == kMostDepth) return true;
-  return near_normal_ && depth > 1 && step_size_ * (1 << depth) / 2 > kEnoughTime;
+  return near_normal_ && depth > (rotates_ ? 0 : 1) && step_size_ * (1 << depth) / 2 > kEnoughTime;
 }
 
 Transition Chain::step() {
@@ -175,7 +187,7 @@ void Chain::guess_step_size() {
 // Long steps pay on a normal target. In few dimensions they would come near 2, where the leapfrog
 // is unstable, and on other targets they diverge.
 double Chain::usual_acceptance() const {
-  if (!near_normal_) return 0.85;
+  if (!near_normal_ || rotates_) return 0.85;
   return position_.size() < 12 ? 0.8 : 0.7;
 }
 
@@ -187,6 +199,7 @@ bool Chain::review_metric(const DrawWindow& window, bool glance) {
   const bool fits = is_near_identity(covariance, tolerance);
   // A diagonal window cannot see one long direction among many, which needs long trajectories.
   near_normal_ = fits && linear && window.is_dense();
+  rotates_ = near_normal_ && !wary_ && window.linearity() > (rotates_ ? 0.97 : 0.985);
   if (fits) return true;
   target_.whiten(covariance, current_.position);
   current_.log_density = target_.evaluate(current_.position, current_.gradient);
@@ -195,13 +208,16 @@ bool Chain::review_metric(const DrawWindow& window, bool glance) {
 }
 
 int Chain::warm_up(int iterations, std::optional<double> target_acceptance, const Tick& tick) {
+  wary_ = target_acceptance.has_value();
+  if (std::exchange(rotates_, false)) guess_step_size();
+  const auto allowed = [&](double step) { return rotates_ ? std::min(step, kQuarterTurn) : step; };
   StepTuner tuner(step_size_);
   int done = 0;
   const auto run = [&](int length) {
     const double target = target_acceptance.value_or(usual_acceptance());
     DrawWindow window(position_.size());
     for (int i = 0; i < length; ++i, ++done) {
-      step_size_ = tuner.next(step().acceptance - target);
+      step_size_ = allowed(tuner.next(step().acceptance - target));
       window.add(current_.position, current_.gradient);
       if (tick) tick();
     }
@@ -214,10 +230,16 @@ int Chain::warm_up(int iterations, std::optional<double> target_acceptance, cons
     if (done + length + kJudgement > last_review) length = last_review - done;
     const bool glance = length < kJudgement;
     const bool tuned_as_normal = near_normal_;
+    const bool rotated = rotates_;
     if (review_metric(run(length), glance)) {
-      const bool mistuned = tuned_as_normal && !near_normal_;
+      const bool mistuned = (tuned_as_normal && !near_normal_) || rotated != rotates_;
       if (!glance && !mistuned && done >= iterations) break;
-      if (mistuned) tuner = StepTuner(tuner.settled());
+      if (rotated && !rotates_) guess_step_size();
+      if (rotated != rotates_) {
+        tuner = StepTuner(step_size_ = rotates_ ? kQuarterTurn : step_size_);
+      } else if (mistuned) {
+        tuner = StepTuner(tuner.settled());
+      }
       length = std::max(kJudgement, iterations - done);
     } else {
       tuner = StepTuner(step_size_);
@@ -225,7 +247,7 @@ int Chain::warm_up(int iterations, std::optional<double> target_acceptance, cons
     }
     if (done == last_review) run(kJudgement);
   }
-  step_size_ = tuner.settled();
+  step_size_ = allowed(tuner.settled());
   return done;
 }
 

@@ -91,6 +91,8 @@ class Chain {
   std::array<Tree, kMostDepth + 1> spare_;  ///< by depth; each is allocated when first reached
   double step_size_ = 1;
   bool near_normal_ = false;  ///< warm-up found the target close to the standard normal
+  bool rotates_ = false;      ///< and very close; see `leapfrog`
+  bool wary_ = false;         ///< the caller asked for short steps
 };
 
 }  // namespace linkfit

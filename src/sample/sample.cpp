@@ -19,11 +19,11 @@ void check_options(const Spec& spec, const SampleOptions& options) {
     refuse("--chains cannot be {}. Give 1 to {}.", options.chains, kMostChains);
   check_draws(options.draws, kLeastDraws);
   seed_value(options.seed);
-  if (spec.firth || is_robust(spec) || spec.quadrature) {
+  if (spec.firth || is_robust(spec)) {
     refuse(
         "A posterior comes from the likelihood and the priors alone, so sample has no use for "
-        "--firth, --vcov, --cluster or "
-        "--quadrature. Leave them out. For clusters, add + (1 | group) to the formula.");
+        "--firth, --vcov or --cluster. Leave them out. For clusters, add + (1 | group) to the "
+        "formula.");
   }
 }
 

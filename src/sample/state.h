@@ -44,7 +44,7 @@ struct PosteriorState {
 
 /// Notes in `unknown_terms` the priors that the model has no term for, and refuses them if that is
 /// null.
-Posterior sample(const Spec& spec, const DesignSpec& design, const Source& data,
+Posterior sample(const Spec& given, const DesignSpec& design, const Source& data,
                  const SampleOptions& options, const Control& control,
                  std::vector<std::string>* unknown_terms);
 

@@ -123,7 +123,8 @@ void SparseFactor::with_column(std::size_t entry, Vector& sparse, Matrix& tail, 
   } else {
     use([&, at = rows + pattern_.starts_[j],
          end = rows + pattern_.starts_[j + 1]](std::size_t other) mutable -> double& {
-      if (*at != rows[other] && *++at != rows[other]) at = std::lower_bound(at, end, rows[other]);
+      if (*at != rows[other]) ++at;
+      if (*at != rows[other]) at = std::lower_bound(at, end, rows[other]);
       return sparse[at - rows];
     });
   }

@@ -63,8 +63,8 @@ class Plot final : public Document {
     const Spec spec = arguments.spec();
     const Data data = arguments.read({spec}, common.control);
     const Figure figure =
-        sampled ? sample(spec, data.table, sampling_.options(options_.seed), common.control)
-                      .plot(data.table, options_, common.control)
+        sampled ? plot(sample(spec, data.table, sampling_.options(options_.seed), common.control),
+                       data.table, options_, common.control)
                 : plot(spec, data.table, options_, common.control);
     file.write(picture_of(figure, format));
     return with_notes(written(figure.notes), data.notes);

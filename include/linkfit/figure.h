@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "linkfit/analysis.h"
+#include "linkfit/posterior.h"
 
 namespace linkfit {
 
@@ -72,6 +73,12 @@ struct PlotOptions {
 /// However many rows there are, a panel has a few thousand points at most.
 Figure plot(const Spec& spec, const Source& data, const PlotOptions& options = {},
             const Control& control = {});
+
+/// The kinds are `posterior`, `trace`, and `predictive`, which takes the data that were sampled
+/// from.
+Figure plot(const Posterior& posterior, const Source& data,
+            const PlotOptions& options = {.kind = "posterior"}, const Control& control = {});
+bool is_posterior_plot(const std::string& kind);
 
 /// The figure as the tables `panels`, `ticks`, `layers`, `marks` and `keys`. Each refers to the
 /// rows of another by their numbers, from 0.

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "linkfit/figure.h"
+#include "linkfit/model.h"
 
 namespace linkfit {
 
@@ -52,13 +52,9 @@ class Posterior {
   [[nodiscard]] Result simulate(const Source& data, const SimulateOptions& options = {},
                                 const Control& control = {}) const;
 
-  // These take the data that were sampled from, and refuse others.
-
-  /// How well each row is predicted from the others: `elpd_loo`, and the table `rows`.
+  /// How well each row is predicted from the others: `elpd_loo`, and the table `rows`. Refuses data
+  /// other than those that were sampled from.
   [[nodiscard]] Result loo(const Source& data, const Control& control = {}) const;
-  /// The kinds are `posterior`, `trace` and `predictive`.
-  [[nodiscard]] Figure plot(const Source& data, const PlotOptions& options = {.kind = "posterior"},
-                            const Control& control = {}) const;
 
   /// For linkfit's own layers: the type is not public.
   [[nodiscard]] const PosteriorState& state() const { return *state_; }
@@ -78,8 +74,5 @@ Result compare(std::span<const Posterior> posteriors, const Source& data,
 /// that have its term.
 Result compare(std::span<const Spec> specs, const Source& data, const SampleOptions& options,
                const Control& control);
-
-/// Whether `Posterior::plot` draws this kind.
-bool is_posterior_plot(const std::string& kind);
 
 }  // namespace linkfit

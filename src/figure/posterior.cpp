@@ -234,15 +234,16 @@ bool is_posterior_plot(const std::string& kind) {
   return kind == "posterior" || kind == "trace" || kind == "predictive";
 }
 
-Figure Posterior::plot(const Source& data, const PlotOptions& options,
-                       const Control& control) const {
+Figure plot(const Posterior& posterior, const Source& data, const PlotOptions& options,
+            const Control& control) {
   const std::string kind = choice_of("--kind", options.kind, {"posterior", "trace", "predictive"});
   figure::check_options(options, kind, kind == "predictive" ? "" : "--term");
-  Figure drawn{.notes = summary({options.level}).notes};
+  Figure drawn{.notes = posterior.summary({options.level}).notes};
   const auto draw = kind == "trace" ? figure::draw_trace : figure::draw_posterior;
-  const std::string caption = kind == "predictive"
-                                  ? figure::draw_predictive(*state_, data, options, control, drawn)
-                                  : draw(*state_, options, drawn);
+  const std::string caption =
+      kind == "predictive"
+          ? figure::draw_predictive(posterior.state(), data, options, control, drawn)
+          : draw(posterior.state(), options, drawn);
   figure::arrange(drawn, caption);
   return drawn;
 }

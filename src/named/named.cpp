@@ -189,7 +189,7 @@ Result answer(std::string_view question, const Posterior& posterior, const Sourc
   }
   if (question == "plot") {
     arguments.insert(arguments.begin(), {"kind", "posterior"});
-    return tabulate(posterior.plot(data, options, control));
+    return tabulate(plot(posterior, data, options, control));
   }
   if (question != "draws" && question != "loo")
     refuse("A posterior has no answer to '{}'. Ask it of a fit.", question);

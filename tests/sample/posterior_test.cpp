@@ -6,6 +6,7 @@
 
 #include "analysis/fixtures.h"
 #include "analysis/simulated.h"
+#include "linkfit/figure.h"
 #include "model/fitting.h"
 #include "sample/density.h"
 
@@ -388,12 +389,12 @@ TEST(Sampling, PlotsItsDrawsAndTheDataThatTheyPredict) {
   const Posterior posterior = posterior_of({.formula = "yes ~ x", .family = "binomial"}, {}, 400);
   const Numbers slopes = cells(posterior.draws(), "x");
 
-  const Figure trace = posterior.plot(few(), {.kind = "trace", .terms = {"x"}});
+  const Figure trace = plot(posterior, few(), {.kind = "trace", .terms = {"x"}});
   ASSERT_EQ(trace.panels.size(), 1);
   EXPECT_EQ(trace.panels[0].layers.at(1).y, Numbers(slopes.begin() + 400, slopes.end()));
 
   const Layer shade =
-      posterior.plot(few(), {.kind = "posterior", .level = 0.8}).panels.at(1).layers.at(0);
+      plot(posterior, few(), {.kind = "posterior", .level = 0.8}).panels.at(1).layers.at(0);
   double area = 0;
   for (std::size_t i = 1; i < shade.x.size(); ++i)
     area += (shade.x[i] - shade.x[i - 1]) * (shade.y[i] + shade.y[i - 1]) / 2;
@@ -401,12 +402,12 @@ TEST(Sampling, PlotsItsDrawsAndTheDataThatTheyPredict) {
   EXPECT_EQ(shade.x.front(), cells(posterior.summary({0.8}), "lower").at(1));
 
   const auto ones = static_cast<double>(std::ranges::count(numbers_of(few(), "yes"), 1));
-  const Chart counts = posterior.plot(few(), {.kind = "predictive"}).panels.at(0);
+  const Chart counts = plot(posterior, few(), {.kind = "predictive"}).panels.at(0);
   EXPECT_THAT(counts.layers.at(0).y, testing::IsSupersetOf({ones, kFew - ones}));
   EXPECT_THAT(counts.layers.at(2).y,
               ElementsAre(testing::DoubleNear(kFew - ones, 1), testing::DoubleNear(ones, 1)));
 
-  EXPECT_THROW((void)posterior.plot(few(), {.kind = "trace", .terms = {"z"}}), InputError);
+  EXPECT_THROW((void)plot(posterior, few(), {.kind = "trace", .terms = {"z"}}), InputError);
 }
 
 }  // namespace

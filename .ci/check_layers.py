@@ -27,6 +27,8 @@ LAYERS = [
 PUBLIC = {
     "error.h": "base",
     "posterior.h": "sample",
+    "many.h": "model",
+    "spill.h": "table",
     "control.h": "base",
     "result.h": "base",
     "table.h": "table",

@@ -7,7 +7,7 @@ namespace linkfit::cli {
 namespace {
 
 struct Anova final : Analysis<AnovaOptions> {
-  Anova() : Analysis(anova) {}
+  Anova() : Analysis(anova) { arguments.allow_spill(); }
   Usage usage() override {
     return {"anova",
             "Test each term of a model",
@@ -26,7 +26,7 @@ struct Anova final : Analysis<AnovaOptions> {
 };
 
 struct Drop1 final : Analysis<Drop1Options> {
-  Drop1() : Analysis(drop1) {}
+  Drop1() : Analysis(drop1) { arguments.allow_spill(); }
   Usage usage() override {
     return {"drop1",
             "Give the AIC and a test without each term's columns",

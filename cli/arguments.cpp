@@ -63,7 +63,11 @@ OptionGroup data_options(ReadOptions& options) {
            {"--encoding", "NAME", "The text's encoding (default: UTF-8)", &options.encoding},
            {"--sheet", "NAME", "The sheet of a workbook", &options.sheet},
            {"--na", "TEXT", "A further cell that means missing; may be repeated", &options.na},
-           {"--as-text", "COL", "Read a column as text; may be repeated", &options.as_text}}};
+           {"--as-text", "COL", "Read a column as text; may be repeated", &options.as_text},
+           {"--memory", "SIZE",
+            "A cap such as 500MB; larger data go through a temporary file (default: four fifths of "
+            "the machine's)",
+            &options.memory}}};
 }
 
 Result with_notes(Result result, const std::vector<Note>& notes) {
@@ -119,8 +123,6 @@ Spec ModelArguments::spec(const std::string& formula,
 
 Data ModelArguments::read(const std::vector<Spec>& specs, const Control& control,
                           const std::vector<std::string>& shown) const {
-  ReadOptions options = reading_;
-  options.threads = control.threads;
   const auto pick = [&](std::vector<std::string> available) {
     std::set<std::string> used;
     for (const Spec& spec : specs)
@@ -133,6 +135,12 @@ Data ModelArguments::read(const std::vector<Spec>& specs, const Control& control
     std::erase_if(available, [&](const std::string& name) { return !used.contains(name); });
     return available;
   };
+  return read(PickColumns(pick), control);
+}
+
+Data ModelArguments::read(const PickColumns& pick, const Control& control) const {
+  ReadOptions options = reading_;
+  options.threads = control.threads;
   return read_data(data_path_, pick, options);
 }
 

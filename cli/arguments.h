@@ -40,8 +40,11 @@ class ModelArguments {
   /// Reads the columns that the specs use, and those to be `shown`.
   [[nodiscard]] Data read(const std::vector<Spec>& specs, const Control& control,
                           const std::vector<std::string>& shown = {}) const;
+  [[nodiscard]] Data read(const PickColumns& pick, const Control& control) const;
   [[nodiscard]] const std::string& data_path() const { return data_path_; }
   [[nodiscard]] const ReadOptions& reading() const { return reading_; }
+  /// Lets the data be larger than memory.
+  void allow_spill() { reading_.needs_memory.clear(); }
   void set_data_path(std::string path) { data_path_ = std::move(path); }
 
  private:
@@ -52,7 +55,7 @@ class ModelArguments {
   std::optional<int> quadrature_;
   bool ml_ = false;
   bool firth_ = false;
-  ReadOptions reading_;
+  ReadOptions reading_{.needs_memory = "this command"};
 };
 
 }  // namespace linkfit::cli

@@ -1,4 +1,6 @@
 #include "arguments.h"
+#include "base/errors.h"
+#include "linkfit/many.h"
 #include "output_file.h"
 
 namespace linkfit::cli {
@@ -15,16 +17,24 @@ class Fit final : public Command {
                 {"--group-effects", "", "Add each group's random effects, with standard errors",
                  &group_effects_},
                 {"--save", "MODEL", "Write the model to a file, for predict", &save_},
+                {"--by", "COL", "Fit one model for each level of a column", &many_.by},
+                {"--responses", "COL",
+                 "Fit a formula such as '~ dose' to each of these columns; * stands for any text; "
+                 "may be repeated",
+                 &many_.responses},
             }),
             {"linkfit fit 'Alive ~ Time' cold_fish.csv --family binomial --save fish.json",
              "linkfit fit 'claims ~ age + region' claims.csv --family poisson --exposure years "
              "--save rates.json",
              "linkfit fit 'cost ~ age' claims.csv --family gamma --link log --where 'cost > 0'",
+             "linkfit fit 'claims ~ age' claims.csv --family poisson --exposure years --by region",
              "linkfit fit fish.json cold_fish.csv --link probit --format json"}};
   }
 
   Result run(const Common& common) override {
     const Spec spec = arguments_.spec();
+    if (!many_.by.empty() || !many_.responses.empty()) return run_many(spec, common);
+    arguments_.allow_spill();
     std::optional<OutputFile> file;
     if (save_) file.emplace(*save_, arguments_.data_path());
     const Data data = arguments_.read({spec}, common.control);
@@ -36,6 +46,23 @@ class Fit final : public Command {
   }
 
  private:
+  [[nodiscard]] Result run_many(const Spec& spec, const Common& common) const {
+    if (save_ || group_effects_)
+      refuse(
+          "--save and --group-effects are for one model. Choose its rows with --where, or leave "
+          "them out.");
+    const Data data = arguments_.read(
+        [&](const std::vector<std::string>& available) {
+          return columns_used(spec, many_, available);
+        },
+        common.control);
+    const Models models = fit_many(spec, data.table, many_, common.control);
+    return with_notes(
+        models.summary({.exponentiate = exponentiate_, .level = common.level}, common.control),
+        data.notes);
+  }
+
+  ManyOptions many_;
   ModelArguments arguments_;
   bool exponentiate_ = false;
   bool group_effects_ = false;

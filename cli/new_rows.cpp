@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <iostream>
+#include <sstream>
 #include "arguments.h"
 #include "at.h"
 #include "base/errors.h"
@@ -65,6 +67,44 @@ std::vector<Option> NewRows::beside_formula(const std::vector<Option>& own) {
 bool NewRows::given() const {
   if (data_path_ && !at_.empty()) refuse("--predict and --at both give rows. Use one of them.");
   return data_path_ || !at_.empty();
+}
+
+Result NewRows::print_by_batch(const Table& table,
+                               const std::function<Result(const Table&)>& answer) {
+  Result all;
+  std::size_t done = 0;
+  table.scan([&](Batch batch) {
+    batch.release = nullptr;
+    const std::size_t rows = batch.rows;
+    const std::string where = fmt::format("Among rows {} to {}", done + 1, done + rows);
+    Result result;
+    try {
+      result = answer(Table(table.fields(), {std::move(batch)}));
+    } catch (const InputError& error) {
+      refuse("{}, counted from the first of them: {}", where, error.what());
+    }
+    for (ResultColumn& column : result.tables[0].columns) {
+      if (column.key != "row" || column.label != "Row") continue;
+      for (double& row : std::get<0>(column.cells)) row += static_cast<double>(done);
+    }
+    for (const Note& note : result.notes) {
+      if (std::ranges::count(all.notes, note.code, &Note::code) == 0)
+        all.notes.push_back(
+            {note.code, fmt::format("{}: {} Later rows may have more.", where, note.message)});
+    }
+    std::ostringstream text;
+    write(text, result, Format::csv);
+    if (done == 0) {
+      std::cout << text.view();
+    } else {  // without the header, which a quoted name may spread over lines
+      std::ostringstream header;
+      for (ResultColumn& column : result.tables[0].columns) column.cells = std::vector<double>();
+      write(header, result, Format::csv);
+      std::cout << text.view().substr(header.view().size());
+    }
+    done += rows;
+  });
+  return all;
 }
 
 Model NewRows::model() const {

@@ -38,13 +38,21 @@ class NewRows {
       return options.interval == "prediction" ? fitted.simulation_inputs(groups)
                                               : fitted.inputs(groups);
     };
+    reading_.needs_memory = common.format == "csv" ? "" : "any --format but csv";
     const Data data = read(inputs("own"), inputs("none"), common.control);
     options.level = common.level;
     options.keep = shown_;
-    return with_notes(fitted.predict(data.table, options, common.control), data.notes);
+    const auto of = [&](const Table& rows) {
+      return fitted.predict(rows, options, common.control);
+    };
+    return with_notes(data.table.is_spilled() ? print_by_batch(data.table, of) : of(data.table),
+                      data.notes);
   }
 
  private:
+  /// Prints each batch's result as CSV, and returns the first note of each kind.
+  static Result print_by_batch(const Table& table,
+                               const std::function<Result(const Table&)>& answer);
   std::vector<Option> options(std::vector<Option> first, const std::vector<Option>& last);
   void choose_columns(const std::vector<Field>& inputs);
   [[nodiscard]] Data read_file() const;
@@ -57,7 +65,7 @@ class NewRows {
   std::vector<std::string> wanted_;  ///< the model's inputs, then the other columns to show
   std::vector<std::string> required_;
   std::vector<std::string> shown_;
-  ReadOptions reading_;
+  ReadOptions reading_{.needs_memory = "this command"};
 };
 
 }  // namespace linkfit::cli

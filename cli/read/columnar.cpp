@@ -16,10 +16,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include <arrow/util/iterator.h>
 #include "base/errors.h"
 #include "base/workers.h"
 #include "read/columns.h"
 #include "read/doubt.h"
+#include "read/partitions.h"
 #include "table/arrow_abi.h"
 
 namespace linkfit::cli {
@@ -28,16 +30,17 @@ namespace {
 /// Gives the places of the columns to read, in the table's order, from the names that a file has.
 using Choose = std::function<std::vector<std::size_t>(const std::vector<std::string>&)>;
 
-/// What a reader gave: the chosen columns, in the file's order.
-struct Loaded {
-  std::shared_ptr<arrow::Schema> schema;
-  arrow::RecordBatchVector batches;
-};
+/// Takes the batches of the chosen columns, which are in the file's order.
+using Drain = std::function<Table(
+    std::shared_ptr<arrow::Schema>,
+    const std::function<arrow::Result<std::shared_ptr<arrow::RecordBatch>>()>&)>;
 
 std::vector<int> chosen_fields(const std::vector<std::string>& names, const Choose& choose) {
   const std::vector<std::size_t> places = choose(names);
   std::vector<int> fields(places.begin(), places.end());
   std::ranges::sort(fields);
+  std::erase_if(fields,
+                [&](int field) { return field >= std::ssize(names); });  // those of the path
   return fields;
 }
 
@@ -47,10 +50,13 @@ void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leav
   for (const parquet::arrow::SchemaField& child : field.children) add_leaves(child, leaves);
 }
 
-Loaded load_parquet(const Input& input, const Choose& choose, bool use_threads) {
+Table load_parquet(const Input& input, const Choose& choose, bool use_threads, const Drain& drain) {
+  constexpr std::int64_t kBufferBytes = 1 << 20;
   parquet::arrow::FileReaderBuilder builder;
   parquet::ReaderProperties checked;
   checked.set_page_checksum_verification(true);
+  checked.enable_buffered_stream();  // a row group may be larger than memory
+  checked.set_buffer_size(kBufferBytes);
   input.check(builder.Open(input.open(), checked));
   parquet::ArrowReaderProperties properties(use_threads);
   properties.set_pre_buffer(false);  // it holds the packed bytes too, and helps only over a network
@@ -74,10 +80,10 @@ Loaded load_parquet(const Input& input, const Choose& choose, bool use_threads) 
   std::vector<int> groups(reader->num_row_groups());
   std::iota(groups.begin(), groups.end(), 0);
   const auto batches = input.check(reader->GetRecordBatchReader(groups, leaves));
-  return {batches->schema(), input.check(batches->ToRecordBatches())};
+  return drain(batches->schema(), [&] { return batches->Next(); });
 }
 
-Loaded load_ipc(const Input& input, const Choose& choose, bool use_threads) {
+Table load_ipc(const Input& input, const Choose& choose, bool use_threads, const Drain& drain) {
   arrow::ipc::IpcReadOptions options;
   options.use_threads = use_threads;
   options.ensure_alignment = arrow::ipc::Alignment::kDataTypeSpecificAlignment;
@@ -89,33 +95,53 @@ Loaded load_ipc(const Input& input, const Choose& choose, bool use_threads) {
   if (input.format() == FileFormat::arrow_stream) {
     const auto reader =
         load([&] { return arrow::ipc::RecordBatchStreamReader::Open(input.open(), options); });
-    return {reader->schema(), input.check(reader->ToRecordBatches())};
+    return drain(reader->schema(), [&] { return reader->Next(); });
   }
   const auto reader =
       load([&] { return arrow::ipc::RecordBatchFileReader::Open(input.open(), options); });
-  return {reader->schema(), input.check(reader->ToRecordBatches())};
+  int next = 0;
+  return drain(reader->schema(), [&]() -> arrow::Result<std::shared_ptr<arrow::RecordBatch>> {
+    if (next == reader->num_record_batches()) return nullptr;
+    return reader->ReadRecordBatch(next++);
+  });
 }
 
-Table load(const Input& input, const Choose& choose, int threads) {
+Table load(const Input& input, const Choose& choose, int threads, Spill& spill) {
   constexpr std::int64_t kWorthThreads = 1 << 20;
   const bool use_threads = threads != 1 && input.check(input.open()->GetSize()) > kWorthThreads;
   if (use_threads) {
     input.check(arrow::SetCpuThreadPoolCapacity(static_cast<int>(Workers(threads).threads())));
   }
-  Loaded loaded;
+  const auto drain = [&](std::shared_ptr<arrow::Schema> schema, const auto& next) {
+    // No exception may pass through the C interface, so a failure ends the stream and waits.
+    arrow::Status status;
+    const auto checked = [&]() -> arrow::Result<std::shared_ptr<arrow::RecordBatch>> {
+      try {
+        const auto batch = next();
+        // The core trusts offsets and codes, and a damaged file has wrong ones.
+        status = batch.ok() && *batch ? (*batch)->ValidateFull() : batch.status();
+        if (status.ok()) return batch;
+      } catch (const parquet::ParquetException& error) {
+        status = arrow::Status::IOError(error.what());
+      }
+      return nullptr;
+    };
+    ArrowArrayStream stream{};
+    input.check(arrow::ExportRecordBatchReader(
+        input.check(arrow::RecordBatchReader::MakeFromIterator(arrow::MakeFunctionIterator(checked),
+                                                               std::move(schema))),
+        &stream));
+    Table table = from_arrow(&stream, spill);
+    input.check(status);
+    return table;
+  };
   try {
-    loaded = (input.format() == FileFormat::parquet ? load_parquet : load_ipc)(input, choose,
-                                                                               use_threads);
+    return (input.format() == FileFormat::parquet ? load_parquet : load_ipc)(input, choose,
+                                                                             use_threads, drain);
   } catch (const parquet::ParquetException& error) {
     input.check(arrow::Status::IOError(error.what()));
+    throw;
   }
-  // The core trusts offsets and codes, and a damaged file has wrong ones.
-  for (const auto& batch : loaded.batches) input.check(batch->ValidateFull());
-  ArrowArrayStream stream{};
-  input.check(arrow::ExportRecordBatchReader(
-      input.check(arrow::RecordBatchReader::Make(std::move(loaded.batches), loaded.schema)),
-      &stream));
-  return from_arrow(&stream);
 }
 
 /// Of columns loaded in the file's order, those at `places` in the order of `places`.
@@ -139,17 +165,29 @@ Data read_columnar(const std::vector<Input>& inputs, const PickColumns& pick,
   std::vector<std::size_t> first_places;
   std::vector<Field> fields;
   std::vector<Part> parts;
+  const Partitions partitions(inputs, options);
+  Spill spill(options.memory, options.needs_memory);
   for (const Input& input : inputs) {
     std::vector<std::size_t> places;
-    const auto choose = [&](const std::vector<std::string>& names) {
+    std::vector<std::string> names;
+    std::size_t stored = 0;
+    const auto choose = [&](const std::vector<std::string>& own) {
+      names = partitions.after(own);
+      stored = own.size();
       if (parts.empty()) {
         first_names = names;
         first_places = find_columns(names, pick(names), input.name());
       }
       return places = match_columns(first_names, first_places, names, input.name());
     };
-    const Table table = load(input, choose, options.threads);
-    const std::vector<Field> own = reordered(table.fields(), places);
+    const Table table = load(input, choose, options.threads, spill);
+    std::vector<Field> own = table.fields();
+    std::vector<Batch> batches = table.batches();
+    for (std::size_t place = stored; place < names.size(); ++place) {
+      if (std::ranges::count(places, place) > 0)
+        partitions.add(names[place], parts.size(), own, batches);
+    }
+    own = reordered(own, places);
     if (parts.empty()) fields = own;
     for (std::size_t j = 0; j < fields.size(); ++j) {
       if (own[j].kind != fields[j].kind || own[j].ordered != fields[j].ordered) {
@@ -158,7 +196,7 @@ Data read_columnar(const std::vector<Input>& inputs, const PickColumns& pick,
       }
       if (fields[j].doubt.empty()) fields[j].doubt = own[j].doubt;
     }
-    Part& part = parts.emplace_back(Part{input.name(), '.', *table.resident()});
+    Part& part = parts.emplace_back(Part{input.name(), '.', std::move(batches)});
     for (Batch& batch : part.batches) batch.columns = reordered(batch.columns, places);
   }
   for (std::size_t j = 0; j < fields.size(); ++j) {

@@ -127,7 +127,7 @@ Batch BatchBuilder::finish() && {
 }
 
 Table settle_columns(const std::vector<std::string>& names, std::vector<Part> parts,
-                     const ReadOptions& options) {
+                     const ReadOptions& options, Spill* spill) {
   std::vector<Field> fields;
   for (std::size_t column = 0; column < names.size(); ++column) {
     Field& field = fields.emplace_back(Field{names[column]});
@@ -140,7 +140,18 @@ Table settle_columns(const std::vector<std::string>& names, std::vector<Part> pa
     }
     field.kind = Kind::logical;
     for (Part& part : parts) {
-      for (Batch& batch : part.batches) make_logical(batch, column);
+      for (Batch& batch : part.batches) {
+        make_logical(batch, column);
+        if (!batch.release) continue;
+        Batch own = spill->keep({batch.rows, {batch.columns[column]}, {batch.owners.back()}});
+        batch.columns[column] = own.columns[0];
+        batch.owners.back() = own.owners[0];
+        batch.release();
+        batch.release = [first = batch.release, second = own.release] {
+          first();
+          second();
+        };
+      }
     }
   }
   return join(std::move(fields), std::move(parts));

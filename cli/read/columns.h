@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "linkfit/spill.h"
 #include "linkfit/table.h"
 #include "read/cells.h"
 #include "read/read.h"
@@ -89,7 +90,7 @@ struct Part {
 /// Joins parts that a `BatchBuilder` made, and settles what each text column is: logical values,
 /// categories, or something doubtful.
 Table settle_columns(const std::vector<std::string>& names, std::vector<Part> parts,
-                     const ReadOptions& options);
+                     const ReadOptions& options, Spill* spill = nullptr);
 
 /// Joins parts whose fields are known.
 Table join(std::vector<Field> fields, std::vector<Part> parts);

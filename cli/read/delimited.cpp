@@ -207,7 +207,7 @@ bool is_current(const Converted& block, const TextFlags& is_text) {
 
 /// Converts the blocks that are new or not current. Threads take turns at reading, and each
 /// converts what it read while the others read on.
-void convert_blocks(Reading& reading, const CellRules& rules, TextFlags& is_text,
+void convert_blocks(Reading& reading, const CellRules& rules, TextFlags& is_text, Spill& spill,
                     Workers& workers) {
   BlockReader reader(reading.file);
   std::mutex turn;
@@ -226,6 +226,7 @@ void convert_blocks(Reading& reading, const CellRules& rules, TextFlags& is_text
         lock.unlock();
         if (fresh || !is_current(converted, is_text)) {
           converted = convert(reading, block, rules, is_text);
+          converted.batch = spill.keep(std::move(converted.batch));
         }
       } catch (...) {
         converted.failure = std::current_exception();
@@ -290,13 +291,14 @@ Data read_delimited(const std::vector<Input>& inputs, const PickColumns& pick,
 
   std::vector<Note> notes;
   Workers workers(options.threads);
+  Spill spill(options.memory, options.needs_memory);
   for (Reading& reading : readings) {
     reading.places =
         match_columns(available, places, reading.file.layout().names, reading.file.input().name());
     if (reading.decimal == 0) reading.decimal = find_decimal(reading, notes);
     const CellRules rules(reading.decimal, options.na);
     flag_text_in_sample(reading, rules, is_text);
-    convert_blocks(reading, rules, is_text, workers);
+    convert_blocks(reading, rules, is_text, spill, workers);
   }
   // Every cell has been seen, so the types are final.
   std::vector<Part> parts;
@@ -306,14 +308,14 @@ Data read_delimited(const std::vector<Input>& inputs, const PickColumns& pick,
           reading.blocks, [&](const Converted& block) { return is_current(block, is_text); });
     };
     if (!current())
-      convert_blocks(reading, CellRules(reading.decimal, options.na), is_text, workers);
+      convert_blocks(reading, CellRules(reading.decimal, options.na), is_text, spill, workers);
     if (!current()) {
       refuse("{} changed while it was read. Try again once it is complete.",
              reading.file.input().name());
     }
     parts.push_back(finish_reading(reading, notes));
   }
-  Table table = settle_columns(names, std::move(parts), options);
+  Table table = settle_columns(names, std::move(parts), options, &spill);
   if (table.rows() == 0) {
     refuse("{} has a header but no rows of data. {}", first.file.input().name(),
            first.sheet_advice.empty() ? "Check that it was saved whole." : first.sheet_advice);

@@ -131,6 +131,7 @@ Tallies tally_looks(const std::vector<Part>& parts, std::size_t index) {
       labels = column.labels.get();
       codes.resize(batch.rows);
       read_codes(column, {0, batch.rows}, codes.data());
+      if (batch.release) batch.release();
       for (const std::int32_t cell : codes) {
         ++row;
         if (cell < 0) continue;

@@ -16,6 +16,7 @@
 #include <span>
 #include <system_error>
 
+#include <algorithm>
 #include "base/errors.h"
 
 namespace linkfit::cli {
@@ -24,6 +25,13 @@ namespace {
 [[noreturn]] void refuse_with_errno(const std::string& name) {
   refuse("Cannot read {}: {}. Check the path and its permissions.", name,
          std::generic_category().message(errno));
+}
+
+[[noreturn]] void refuse_folder(const std::string& path) {
+  refuse(
+      "'{}' is a folder, and not one of Parquet files alone. Name a file in it, or several with a "
+      "glob such as '{}'.",
+      path, (std::filesystem::path(path) / "*.csv").string());
 }
 
 std::string drain(std::FILE* file, const std::string& name) {
@@ -107,17 +115,38 @@ Input Input::of_path(const std::string& path) {
   const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
   if (!file) refuse_with_errno(name);
-  if (std::filesystem::is_directory(path)) {
-    refuse("{} is a folder. Name a file in it, or several with a glob such as '{}'.", name,
-           (std::filesystem::path(path) / "*.csv").string());
-  }
+  if (std::filesystem::is_directory(path)) refuse_folder(path);
   if (std::filesystem::is_regular_file(path)) return {name, path, nullptr};
   return of_bytes(name, drain(file.get(), name));
+}
+
+/// Writers keep their notes in files whose names start with a dot or an underscore.
+std::vector<Input> Input::in_folder(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::vector<Input> inputs;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(path, error); !error && entry != end(entry);
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos)) {
+      entry.disable_recursion_pending();
+    } else if (!entry->is_directory()) {
+      if (!entry->is_regular_file() ||
+          inputs.emplace_back(of_path(entry->path())).format() != FileFormat::parquet)
+        refuse_folder(path);
+      inputs.back().folders_ = entry->path().parent_path().lexically_relative(path);
+    }
+  }
+  if (error) refuse("Cannot read all of '{}': {}. Check its permissions.", path, error.message());
+  if (inputs.empty()) refuse_folder(path);
+  std::ranges::sort(inputs, {}, &Input::path_);
+  return inputs;
 }
 
 std::vector<Input> Input::find(const std::string& path) {
   if (path == "-") return {of_bytes("standard input", drain(stdin, "standard input"))};
   std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) return in_folder(path);
   if (path.find_first_of("*?[") == std::string::npos || std::filesystem::exists(path, ignored)) {
     return {of_path(path)};
   }

@@ -20,13 +20,15 @@ enum class FileFormat : std::uint8_t { text, gzip, zstd, xlsx, parquet, arrow_fi
 /// Bytes that can be read from their start any number of times.
 class Input {
  public:
-  /// The file at `path`, the files that it matches as a glob, or standard input for "-". What
-  /// cannot be read twice, such as a pipe, is held in memory.
+  /// The file at `path`, the files that it matches as a glob or holds as a folder, or standard
+  /// input for "-". What cannot be read twice, such as a pipe, is held in memory.
   static std::vector<Input> find(const std::string& path);
   static Input of_bytes(std::string name, std::string bytes);
 
   /// For messages: a path in quotes, or "standard input".
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// The folders between it and the one that was named.
+  [[nodiscard]] const std::string& folders() const { return folders_; }
   /// Told from the first bytes, never from the name.
   [[nodiscard]] FileFormat format() const { return format_; }
 
@@ -46,9 +48,11 @@ class Input {
  private:
   Input(std::string name, std::string path, std::shared_ptr<arrow::Buffer> bytes);
   static Input of_path(const std::string& path);
+  static std::vector<Input> in_folder(const std::string& path);
 
   std::string name_;
   std::string path_;
+  std::string folders_;
   std::shared_ptr<arrow::Buffer> bytes_;
   FileFormat format_ = FileFormat::text;
 };

@@ -20,6 +20,8 @@ struct ReadOptions {
   /// Columns to read as text whatever they look like, since a model knows them as text.
   std::vector<std::string> as_text{};
   int threads = 0;
+  std::string memory{};  ///< see `Spill`
+  std::string needs_memory{};
 };
 
 /// Picks the columns to read from those that a file has.
@@ -30,7 +32,8 @@ struct Data {
   std::vector<Note> notes;  ///< what the reader passed over or assumed
 };
 
-/// Reads a file, a glob of files with the same columns, or standard input for "-".
+/// Reads a file, a glob of files with the same columns, a folder of Parquet files, or standard
+/// input for "-".
 Data read_data(const std::string& path, const PickColumns& pick, const ReadOptions& options);
 
 /// A table of typed cells, such as `--at` gives: `rows[i][j]` belongs to `names[j]`.

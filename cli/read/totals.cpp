@@ -35,6 +35,7 @@ Sum sum_of(const Part& part, std::size_t column, std::size_t first, std::size_t 
       sum.value += std::isnan(value) ? 0 : value;
       sum.terms += static_cast<std::size_t>(std::abs(value) > 0);
     }
+    if (batch.release) batch.release();
     start += batch.rows;
   }
   return sum;

@@ -7,11 +7,13 @@
 #include "linkfit/control.h"
 #include "linkfit/error.h"
 #include "linkfit/figure.h"
+#include "linkfit/many.h"
 #include "linkfit/model.h"
 #include "linkfit/named.h"
 #include "linkfit/posterior.h"
 #include "linkfit/report.h"
 #include "linkfit/result.h"
 #include "linkfit/spec.h"
+#include "linkfit/spill.h"
 #include "linkfit/table.h"
 // IWYU pragma: end_exports

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "linkfit/many.h"
 #include "linkfit/posterior.h"
 
 namespace linkfit {

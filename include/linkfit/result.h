@@ -65,6 +65,9 @@ struct Result {
   std::vector<ResultTable> tables{};
   std::vector<Line> footing{};  ///< for people, below the tables
   std::vector<Note> notes{};
+  /// Results within this one, which JSON alone shows, as a list under this key.
+  std::string parts_key{};
+  std::vector<Result> parts{};
 };
 
 enum class Format : std::uint8_t { text, json, csv, markdown, latex, html };

@@ -83,6 +83,8 @@ struct Batch {
   std::vector<Column> columns{};
   /// Whatever keeps the columns' memory alive; empty where the caller does.
   std::vector<std::shared_ptr<const void>> owners{};
+  /// Set if the columns lie in a file. Gives back the memory that reading them has taken.
+  std::function<void()> release{};
 };
 
 /// Rows that can be read any number of times, always in the same order.
@@ -94,9 +96,12 @@ class Source {
   virtual void scan(const std::function<void(const Batch&)>& visit) const = 0;
   /// All the batches, if they are in memory together. Otherwise only one is held at a time.
   [[nodiscard]] virtual const std::vector<Batch>* resident() const { return nullptr; }
+  /// It was too large for the memory that it was allowed; see `Spill`.
+  [[nodiscard]] virtual bool is_spilled() const { return false; }
 };
 
-/// A source in memory. Columns given as spans are not copied and must outlive the table.
+/// A source in memory, or in the file of a `Spill`. Columns given as spans are not copied and must
+/// outlive the table.
 ///
 ///     Table data;
 ///     data.add("dose", std::span(doses)).add_text("sex", {"f", "m", "m"});
@@ -131,11 +136,16 @@ class Table final : public Source {
   [[nodiscard]] std::size_t rows() const;
   [[nodiscard]] const std::vector<Field>& fields() const override { return fields_; }
   void scan(const std::function<void(const Batch&)>& visit) const override;
-  [[nodiscard]] const std::vector<Batch>* resident() const override { return &batches_; }
+  [[nodiscard]] const std::vector<Batch>* resident() const override {
+    return spilled_ ? nullptr : &batches_;
+  }
+  [[nodiscard]] bool is_spilled() const override { return spilled_; }
+  [[nodiscard]] const std::vector<Batch>& batches() const { return batches_; }
 
  private:
   std::vector<Field> fields_;
   std::vector<Batch> batches_;
+  bool spilled_ = false;
 };
 
 /// Drains and releases a stream of the Arrow C interface. Numbers and dictionary codes are viewed

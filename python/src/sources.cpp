@@ -48,7 +48,7 @@ Table read_arrow(const nb::capsule& capsule, const std::vector<std::string>& ord
   const Table table = from_arrow(stream);
   std::vector<Field> fields = table.fields();
   for (Field& field : fields) field.ordered |= std::ranges::count(ordered, field.name) > 0;
-  return {std::move(fields), *table.resident()};
+  return {std::move(fields), table.batches()};
 }
 
 /// Rows that a Python function yields anew for each pass, a table at a time.

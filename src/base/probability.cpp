@@ -78,6 +78,15 @@ double beta_upper_tail(double x, double a, double b) {
 
 double log_gamma(double x) { return std::isnan(x) ? x : math::lgamma(x, kQuiet); }
 
+void adjust_for_discoveries(std::vector<double*> p_values) {
+  std::ranges::sort(p_values, std::greater(), [](const double* p_value) { return *p_value; });
+  double ceiling = 1;
+  const auto count = static_cast<double>(p_values.size());
+  double rank = count;
+  for (double* p_value : p_values)
+    ceiling = *p_value = std::min(count / rank-- * *p_value, ceiling);
+}
+
 void adjust_by_holm(std::vector<double*> p_values) {
   std::ranges::stable_sort(p_values, {}, [](const double* p_value) { return *p_value; });
   double floor = 0;

@@ -30,5 +30,7 @@ double log_gamma(double x);
 
 /// Adjusts p-values, none of them NaN, for their number by Holm's method.
 void adjust_by_holm(std::vector<double*> p_values);
+/// The same by Benjamini and Hochberg's, which holds the share of false discoveries.
+void adjust_for_discoveries(std::vector<double*> p_values);
 
 }  // namespace linkfit

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include <bit>
+#include <numeric>
 #include "base/errors.h"
 #include "formula/scans.h"
 
@@ -124,7 +126,58 @@ std::vector<double> Sample::distinct(std::size_t enough) const {
   return all.keys();
 }
 
-std::vector<double> Sample::quantiles(Values probabilities, double low, double high) const {
+std::vector<double> Sample::narrow_down(
+    const std::function<std::vector<double>(double)>& ranks_among, double low, double high) const {
+  constexpr int kBits = 13;
+  constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
+  using Counts = std::vector<std::pair<std::uint32_t, double>>;
+  std::vector<double> ranks;
+  std::vector<std::uint64_t> known{
+      0};  // the leading bits of each rank's key, which rises with the value
+  for (int left = 64; left > 0; left -= kBits) {
+    const int shift = std::max(left - kBits, 0);
+    std::vector<std::uint64_t> prefixes = known;
+    prefixes.erase(std::unique(prefixes.begin(), prefixes.end()), prefixes.end());
+    std::vector<double> counts(prefixes.size() << kBits);
+    const std::uint64_t digits = ~std::uint64_t{0} >> (64 - left);
+    reduce<Counts>(
+        [&](Counts& part, Values x, Values freq) {
+          for (std::size_t i = 0; i < x.size(); ++i) {
+            const auto bits = std::bit_cast<std::uint64_t>(x[i]);
+            const std::uint64_t key = (bits & kSign) != 0 ? ~bits : bits | kSign;
+            const auto prefix = std::ranges::lower_bound(prefixes, key & ~digits);
+            if (prefix == prefixes.end() || *prefix != (key & ~digits) || x[i] < low || x[i] > high)
+              continue;
+            part.emplace_back(((prefix - prefixes.begin()) << kBits) + ((key & digits) >> shift),
+                              freq[i]);
+          }
+        },
+        [&](const Counts& part) {
+          for (const auto& [cell, times] : part) counts[cell] += times;
+        });
+    if (left == 64) {
+      ranks = ranks_among(std::accumulate(counts.begin(), counts.end(), 0.0));
+      known.assign(ranks.size(), 0);
+    }
+    for (std::size_t j = 0; j < ranks.size(); ++j) {
+      const double* own =
+          &counts[(std::ranges::lower_bound(prefixes, known[j]) - prefixes.begin()) << kBits];
+      std::uint64_t last = (1 << kBits) - 1;
+      while (last > 0 && own[last] == 0) --last;
+      std::uint64_t digit = 0;
+      while (digit < last && ranks[j] >= own[digit]) ranks[j] -= own[digit++];
+      known[j] |= digit << shift;
+    }
+  }
+  std::vector<double> values(known.size());
+  std::ranges::transform(known, values.begin(), [](std::uint64_t key) {
+    return std::bit_cast<double>((key & kSign) != 0 ? key ^ kSign : ~key);
+  });
+  return values;
+}
+
+std::vector<double> Sample::gather(const std::function<std::vector<double>(double)>& ranks_among,
+                                   double low, double high) const {
   struct Gathered {
     std::vector<double> values;
     std::vector<double> freq;
@@ -146,16 +199,27 @@ std::vector<double> Sample::quantiles(Values probabilities, double low, double h
         all.count += part.count;
       });
   if (all.values.empty()) return {};
+  return order_statistics(all.values, all.freq, ranks_among(all.count));
+}
 
+std::vector<double> Sample::quantiles(Values probabilities, double low, double high) const {
   // The quantile at p lies at rank p (n - 1), between the two whole ranks around it.
-  const auto rank_at = [&](double p) { return p * std::max(all.count - 1, 0.0); };
-  KeyMap wanted;
-  for (const double p : probabilities) {
-    wanted.add(std::floor(rank_at(p)));
-    wanted.add(std::ceil(rank_at(p)));
-  }
-  const std::vector<double> ranks = wanted.keys();
-  const std::vector<double> found = order_statistics(all.values, all.freq, ranks);
+  double count = 0;
+  const auto rank_at = [&](double p) { return p * std::max(count - 1, 0.0); };
+  std::vector<double> ranks;
+  const auto ranks_among = [&](double all) {
+    count = all;
+    KeyMap wanted;
+    for (const double p : count > 0 ? probabilities : Values()) {
+      wanted.add(std::floor(rank_at(p)));
+      wanted.add(std::ceil(rank_at(p)));
+    }
+    return ranks = wanted.keys();
+  };
+  const std::vector<double> found = reader_.resident() != nullptr
+                                        ? gather(ranks_among, low, high)
+                                        : narrow_down(ranks_among, low, high);
+  if (found.empty()) return {};
   const auto at = [&](double rank) {
     return found[std::ranges::lower_bound(ranks, rank) - ranks.begin()];
   };

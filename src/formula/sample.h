@@ -41,7 +41,7 @@ class Sample {
   [[nodiscard]] std::vector<double> distinct(std::size_t enough) const;
 
   /// R's default quantiles of the values within [low, high], at rising probabilities. Empty if
-  /// there are no such values. This alone holds all the values at once.
+  /// there are no such values.
   [[nodiscard]] std::vector<double> quantiles(Values probabilities, double low, double high) const;
 
   [[nodiscard]] Sample of_all_rows() const { return {reader_, x_, nullptr, nullptr}; }
@@ -52,6 +52,13 @@ class Sample {
   /// `add(part, x, freq)` fills a part for each task, and `merge(part)` takes them in order.
   template <class Part, class Add, class Merge>
   void reduce(Add add, Merge merge) const;
+
+  /// The values at the rising ranks that `ranks_among` gives for their count. The first holds all
+  /// the values at once. The second holds none, and scans five times for some more of their bits.
+  [[nodiscard]] std::vector<double> gather(
+      const std::function<std::vector<double>(double)>& ranks_among, double low, double high) const;
+  [[nodiscard]] std::vector<double> narrow_down(
+      const std::function<std::vector<double>(double)>& ranks_among, double low, double high) const;
 
   Reader& reader_;
   const Expression& x_;

@@ -87,6 +87,11 @@ std::string number_text(double value) {
   return fixed.size() <= scientific.size() ? std::move(fixed) : std::move(scientific);
 }
 
+std::string number_label(double value) {
+  const bool whole = value == std::floor(value) && std::abs(value) < 0x1p53;
+  return whole ? std::to_string(static_cast<std::int64_t>(value)) : number_text(value);
+}
+
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double value = 0;

@@ -11,6 +11,8 @@ namespace linkfit::formula {
 
 /// A number as R prints it: 15 significant digits, in the shorter of the two notations.
 std::string number_text(double value);
+/// The same, but a whole number has all its digits, as a code or an identifier should.
+std::string number_label(double value);
 
 /// The number that all of `text` spells, if it is one.
 std::optional<double> parse_number(std::string_view text);

@@ -6,6 +6,7 @@
 #include "base/probability.h"
 #include "base/roots.h"
 #include "family/registry.h"
+#include "linkfit/spill.h"
 #include "model/estimates.h"
 #include "model/notes.h"
 #include "model/random_effects.h"
@@ -159,6 +160,8 @@ std::unique_ptr<Fitting> Fitting::of(const Spec& spec, const DesignSpec& design,
                                      Workers& workers) {
   LearntDesign trusting = Design::learn(design, data, Design::Check::on_trust, workers);
   const bool unchecked = trusting.rows.unchecked;
+  if (!trusting.design.layout().random.empty())
+    require_in_memory(data, "a model with random effects");
   try {
     return std::make_unique<Fitting>(spec, std::move(trusting), workers);
   } catch (const Error&) {

@@ -22,9 +22,7 @@ void spell_out(Column& column, Batch& batch) {
     const std::size_t code = seen.number(value);
     (*codes)[row] = static_cast<std::int32_t>(code);
     if (code < labels->size()) continue;
-    const bool whole = value == std::floor(value) && std::abs(value) < 0x1p53;
-    labels->push_back(whole ? std::to_string(static_cast<std::int64_t>(value))
-                            : formula::number_text(value));
+    labels->push_back(formula::number_label(value));
   }
   column = {.storage = Storage::int32, .values = codes->data(), .labels = labels};
   batch.owners.push_back(codes);

@@ -11,6 +11,7 @@
 #include "linkfit/analysis.h"
 #include "linkfit/figure.h"
 #include "linkfit/report.h"
+#include "linkfit/spill.h"
 #include "model/spec_members.h"
 #include "named/conform.h"
 
@@ -158,6 +159,7 @@ Result answer(std::string_view question, const Model& model, const Source& data,
   }
   if (question == "anova") return anova(spec, data, options, control);
   if (question == "drop1") return drop1(spec, data, options, control);
+  if (question != "covariance" && question != "group_effects") require_in_memory(data, question);
   if (question == "confint") return confint(spec, data, options, control);
   if (question == "permute") return permute(spec, data, options, control);
   if (question == "boxcox") return boxcox(spec, data, options, control);
@@ -243,6 +245,7 @@ Posterior ask_for_posterior(const Spec& spec, const Source& data, const Argument
 
 Result ask_for_family(const Spec& spec, const Source& data, const Arguments& arguments,
                       const Control& control) {
+  require_in_memory(data, "suggest");
   const CheckOptions options = AnyOptions{"suggest", arguments};
   return with_keywords(suggest(spec, data, options, control));
 }

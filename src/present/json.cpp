@@ -87,9 +87,7 @@ bool put_members(Output& out, const Result& result, const std::string& object) {
   return any;
 }
 
-}  // namespace
-
-void write_json(Output& out, const Result& result) {
+void put_result(Output& out, const Result& result) {
   out << "{\n";
   std::set<std::string> objects;
   for (const NamedValue& named : result.values) objects.insert(object_of(named.key));
@@ -101,11 +99,25 @@ void write_json(Output& out, const Result& result) {
     out << "\n  },\n";
   }
   if (put_members(out, result, "")) out << ",\n";
+  if (!result.parts.empty()) {
+    out << "  " << json_string(result.parts_key) << ": [\n";
+    for (const Result& part : result.parts) {
+      put_result(out, part);
+      out << (&part == &result.parts.back() ? "\n  ],\n" : ",\n");
+    }
+  }
   put_objects(out, "notes", result.notes.size(), [&](std::size_t i) {
     out << R"("code": )" << json_string(result.notes[i].code) << R"(, "message": )"
         << json_string(result.notes[i].message);
   });
-  out << "\n}\n";
+  out << "\n}";
+}
+
+}  // namespace
+
+void write_json(Output& out, const Result& result) {
+  put_result(out, result);
+  out << '\n';
 }
 
 }  // namespace linkfit::present

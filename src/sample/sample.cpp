@@ -4,6 +4,7 @@
 
 #include "analysis/study.h"
 #include "base/errors.h"
+#include "linkfit/spill.h"
 #include "model/notes.h"
 #include "model/robust.h"
 #include "model/summary.h"
@@ -73,6 +74,7 @@ Posterior sample(const Spec& given, const DesignSpec& design, const Source& data
                  std::vector<std::string>* unknown_terms) {
   constexpr int kMostCoefficients = 2'000;
   check_options(given, options);
+  require_in_memory(data, "sample");
   const std::vector<TermPrior> priors = cells_of(options.priors, parse_term_prior);
   const Spec spec = by_likelihood(given);
   Workers workers(control);

@@ -11,6 +11,7 @@
 
 #include "base/buffer.h"
 #include "base/errors.h"
+#include "linkfit/spill.h"
 #include "linkfit/table.h"
 #include "table/arrow_abi.h"
 #include "table/dates.h"
@@ -282,7 +283,7 @@ class Importer {
     return column;
   }
 
-  /// Batches often share a dictionary. Earlier ones are still alive, so addresses identify it.
+  /// Batches often share a dictionary. The last one is kept alive, so addresses identify it.
   void read_dictionary(const ArrowArray& next, Batch& batch) {
     const auto buffers = [](const ArrowArray& array) {
       return std::span(array.buffers, static_cast<std::size_t>(array.n_buffers));
@@ -296,6 +297,7 @@ class Importer {
     const Slice all{next, static_cast<std::size_t>(next.offset),
                     static_cast<std::size_t>(next.length)};
     entries_ = entries_as_text(values_, all, batch);
+    dictionary_owners_ = batch.owners;
   }
 
   void find_example(const Column& column, std::size_t rows) {
@@ -315,6 +317,7 @@ class Importer {
   std::size_t rows_ = 0;
   std::string example_;
   const ArrowArray* dictionary_ = nullptr;
+  std::vector<std::shared_ptr<const void>> dictionary_owners_;
   Column entries_;
 };
 
@@ -325,9 +328,7 @@ void check(ArrowArrayStream& stream, int error) {
          reason != nullptr ? reason : "no reason was given");
 }
 
-}  // namespace
-
-Table from_arrow(ArrowArrayStream* stream) {
+Table drain(ArrowArrayStream* stream, Spill* spill) {
   if (stream == nullptr || stream->release == nullptr) {
     refuse("The Arrow stream has been read already. Export the data again.");
   }
@@ -345,6 +346,8 @@ Table from_arrow(ArrowArrayStream* stream) {
     importers.emplace_back(*child);
   }
 
+  std::vector<Field> fields(importers.size());
+  std::ranges::transform(importers, fields.begin(), &Importer::field);
   std::vector<Batch> batches;
   while (true) {
     const auto owner = std::make_shared<Owned<ArrowArray>>();
@@ -361,12 +364,17 @@ Table from_arrow(ArrowArrayStream* stream) {
       const Slice slice{child, static_cast<std::size_t>(array.offset + child.offset), batch.rows};
       batch.columns.push_back(importers[j].column(slice, batch));
     }
-    batches.push_back(std::move(batch));
+    batches.push_back(spill != nullptr ? spill->keep(std::move(batch), fields) : std::move(batch));
   }
 
-  std::vector<Field> fields(importers.size());
   std::ranges::transform(importers, fields.begin(), &Importer::field);
   return {std::move(fields), std::move(batches)};
 }
+
+}  // namespace
+
+Table from_arrow(ArrowArrayStream* stream) { return drain(stream, nullptr); }
+
+Table from_arrow(ArrowArrayStream* stream, Spill& spill) { return drain(stream, &spill); }
 
 }  // namespace linkfit

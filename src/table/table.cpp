@@ -9,6 +9,7 @@ namespace linkfit {
 Table::Table(std::vector<Field> fields, std::vector<Batch> batches)
     : fields_(std::move(fields)), batches_(std::move(batches)) {
   for (const Batch& batch : batches_) {
+    spilled_ |= batch.release != nullptr;
     if (batch.columns.size() != fields_.size()) {
       refuse("A batch has {} columns and the table {} fields. Give each batch a column a field.",
              batch.columns.size(), fields_.size());
@@ -67,7 +68,10 @@ std::size_t Table::rows() const {
 }
 
 void Table::scan(const std::function<void(const Batch&)>& visit) const {
-  for (const Batch& batch : batches_) visit(batch);
+  for (const Batch& batch : batches_) {
+    visit(batch);
+    if (batch.release) batch.release();
+  }
 }
 
 }  // namespace linkfit

@@ -106,3 +106,13 @@ peers$matrix_permutation <- function(manifest, data) {
     }, 0))
   }
 }
+
+# The data are split before the timing starts.
+peers$glm_by <- function(manifest, data) {
+  formula <- as.formula(manifest$spec$formula)
+  family <- glm_family(manifest$spec) # nolint: object_usage_linter.
+  parts <- split(data, data$part)
+  function() {
+    by_row(unlist(lapply(parts, function(part) coef(glm(formula, family, part)))))
+  }
+}

@@ -29,6 +29,7 @@ class Model:
     factors: tuple[int, ...] = ()  # the number of levels of each, the largest last
     groups: tuple[int, ...] = ()  # the same for factors with a random intercept, the largest first
     random_slope: bool = False  # of x1, for each of those
+    part_rows: int = 0  # rows in each level of the column `part`, which the formula leaves out
     exposure: bool = False
     censored: bool = False
     classes: int = 0
@@ -41,7 +42,7 @@ class Model:
         """The model under those of `variants` that mean something for it."""
         applies = {
             "sorted": True,
-            "rare-events": self.family in _RARE_EVENT_FAMILIES,
+            "rare-events": self.family in _RARE_EVENT_FAMILIES and not self.part_rows,
             "rare-levels": bool(self.factors or self.groups),
         }
         return replace(self, variants=tuple(v for v in VARIANTS if v in variants and applies[v]))
@@ -142,6 +143,9 @@ def simulate(model: Model, seed: int) -> dict[str, Array]:
         follow_up = rng.lognormal(_intercept(model) + _log_follow_up(model), 0.5, model.rows)
         columns["event"] = (y <= follow_up).astype(np.float64)
         y = np.minimum(y, follow_up)
+    if model.part_rows:
+        parts = model.rows // model.part_rows
+        columns["part"] = as_codes(rng.permutation(model.rows) % parts, parts)
     columns = {"y": y, **columns}
 
     if "sorted" in model.variants:

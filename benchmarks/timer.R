@@ -28,10 +28,12 @@ data <- read_data(folder, manifest)
 spec <- lapply(task$spec, function(x) if (grepl("~", x)) as.formula(x, globalenv()) else x)
 call <- if (task$question == "sample") {
   as.call(c(quote(linkfit_sample), spec, data = quote(data), task$options))
+} else if (task$question == "fit_many") {
+  as.call(c(quote(linkfit_many), spec, data = quote(data), task$options))
 } else {
   as.call(c(quote(linkfit), spec, data = quote(data)))
 }
-is_analysis <- !task$question %in% c("fit", "sample")
+is_analysis <- !task$question %in% c("fit", "fit_many", "sample")
 work <- function() eval(call)
 
 invisible(gc())
@@ -44,5 +46,9 @@ if (is_analysis) {
 timed <- best_of(manifest$repeats, work)
 cost <- list(seconds = timed$seconds, added_bytes = peak_bytes() - before)
 question <- if (is_analysis) c(list(task$question), task$options) else list("summary")
-tables <- do.call(linkfit:::ask, c(list(fit), question))$tables
+tables <- if (task$question == "fit_many") {
+  fit$result$tables
+} else {
+  do.call(linkfit:::ask, c(list(fit), question))$tables
+}
 cat(jsonlite::toJSON(c(tables, cost), auto_unbox = TRUE, digits = NA, na = "string"))

@@ -127,6 +127,10 @@ void run(std::span<char*> arguments) {
   const auto fit_it = [&] { return fit(spec, data.table()); };
   if (const std::string question = task.at("question"); question == "fit") {
     std::cout << timed(repeats, fit_it, [](const Model& model) { return model.summary(); });
+  } else if (question == "fit_many") {
+    const ManyOptions many{.by = task.at("options").at("by")};
+    std::cout << timed(
+        repeats, [&] { return fit_many(spec, data.table(), many).summary(); }, std::identity());
   } else if (question == "sample") {
     // The summary is timed too, as it works out the effective sample sizes.
     std::cout << timed(

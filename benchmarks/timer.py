@@ -45,7 +45,11 @@ def main(library: str, folder: Path) -> None:
     warnings.simplefilter("ignore", linkfit.LinkfitWarning)
     manifest = dataset.read_manifest(folder)
     question, options = manifest["task"]["question"], manifest["task"]["options"]
-    starts: dict[str, Any] = {"fit": linkfit.fit, "sample": partial(linkfit.sample, **options)}
+    starts: dict[str, Any] = {
+        "fit": linkfit.fit,
+        "fit_many": partial(linkfit.fit_many, **options),
+        "sample": partial(linkfit.sample, **options),
+    }
     work = partial(
         starts.get(question, linkfit.fit),
         data=read_frame(library, folder, manifest),

@@ -9,7 +9,7 @@ from simulate import InstEval, Model
 class Analysis:
     """What is timed in place of a fit, and which of its results is held against the peer's."""
 
-    question: str  # a command, or "fit"
+    question: str  # a command, "fit" or "fit_many"
     table: str = ""  # none where there is no peer
     key: str = ""
     # Stands for a standard error in the gap: a number, a key, or "width" for the interval's.
@@ -96,6 +96,10 @@ WORKLOADS = {workload.name: workload for workload in (
              ("R stan_glm",), peers_once=True, sampled=True),
     Workload("bayes-glmm", Model("binomial", 5000, 3, groups=(100,)), 5,
              ("R stan_glmer",), peers_once=True, sampled=True),
+    Workload("by-groups", Model("binomial", 1_000_000, 3, part_rows=100), 30,
+             ("R glm_by",), peers_once=True,
+             analysis=Analysis("fit_many", "coefficients", "estimate", "std_error",
+                               {"by": "part"})),
     Workload("bootstrap", _SMALL, 15, ("R fastglm_loop",), ("R boot",), repeats=5,
              analysis=Analysis("confint", "intervals", "lower", "width", {"method": "bootstrap"})),
     Workload("anova", _SURVEY, 10, ("R car",),

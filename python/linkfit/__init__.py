@@ -12,7 +12,8 @@ The estimators for scikit-learn are in `linkfit.estimators`.
 from linkfit import _core
 from linkfit._errors import Error, FitError, InputError, LinkfitWarning
 from linkfit._fit import Fit
-from linkfit._functions import compare, fit, load, sample, suggest
+from linkfit._functions import compare, fit, fit_many, load, sample, suggest
+from linkfit._many import Fits
 from linkfit._posterior import Posterior
 from linkfit._summary import Note, Summary
 
@@ -26,6 +27,7 @@ __all__ = [
     "Error",
     "Fit",
     "FitError",
+    "Fits",
     "InputError",
     "LinkfitWarning",
     "Note",
@@ -33,6 +35,7 @@ __all__ = [
     "Summary",
     "compare",
     "fit",
+    "fit_many",
     "load",
     "sample",
     "suggest",

@@ -40,7 +40,7 @@ def add_column(table: _core.Table, name: str, values: Any) -> None:
         table.add_logical(name, np.ascontiguousarray(values))
     else:
         try:
-            codes, distinct = _factorize(values)
+            codes, distinct = factorize(values)
         except TypeError:  # lists and the like, which are an error only if the model uses them
             codes, distinct = np.arange(len(values), dtype=np.int32), list(values)
         _add_coded(table, name, codes, distinct, ordered=False)
@@ -59,7 +59,7 @@ def viewable(values: NDArray[Any]) -> NDArray[Any]:
     return values.astype(np.float64)
 
 
-def _factorize(values: NDArray[Any]) -> tuple[NDArray[Any], Sequence[Any]]:
+def factorize(values: NDArray[Any]) -> tuple[NDArray[Any], Sequence[Any]]:
     if pandas := sys.modules.get("pandas"):
         codes, distinct = pandas.factorize(values)
         return codes, list(distinct)

@@ -121,7 +121,7 @@ class Fit(Fitted[_core.Model]):
     def _of_summary(self, *endings: str) -> Any:
         tables = self._model.ask("summary", _core.Table(), {}, 0).tables
         chosen = {key: columns for key, columns in tables.items() if key.endswith(endings)}
-        return self._frame.table(_stack(chosen)) if chosen else None
+        return self._frame.table(stack(chosen)) if chosen else None
 
     def group_effects(self) -> Any:
         """The likeliest value of each group's random effects, with its standard error."""
@@ -288,7 +288,7 @@ class Fit(Fitted[_core.Model]):
         write_whole(path, self._model.save())
 
     def __getstate__(self) -> tuple[str, type[Frame]]:
-        return self._model.save(), type(self._frame)
+        return self._model.save(), self._frame.kind()
 
     def __setstate__(self, state: tuple[str, type[Frame]]) -> None:
         Fit.__init__(self, _core.Model.load(state[0]), state[1]())
@@ -307,10 +307,10 @@ class Fit(Fitted[_core.Model]):
         return read_grouped(self._own_frame(), self._model.spec, group)
 
     def _stacked(self, result: _core.Result) -> Any:
-        return self._frame.table(_stack(result.tables))
+        return self._frame.table(stack(result.tables))
 
 
-def _stack(tables: Mapping[str, Columns]) -> Columns:
+def stack(tables: Mapping[str, Columns]) -> Columns:
     """The tables as one, with gaps where one lacks another's column."""
     if len(tables) == 1:
         return next(iter(tables.values()))

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,12 @@ class Frame:
 
     def __init__(self, data: Any = None) -> None:
         self.data = data
+        # What a lazy frame may take before it is spilled: "" for the default, None for no limit.
+        self.memory: str | None = None
+
+    def kind(self) -> type["Frame"]:
+        """The class that makes its tables."""
+        return type(self)
 
     def can_take(self) -> bool:
         """False where a second reading may give other rows, or none."""
@@ -131,14 +138,16 @@ class Polars(Frame):
 
         data = self.data
         if isinstance(data, polars.LazyFrame):
-            data = data.select(polars.selectors.by_name(names)).collect()
+            data = data.select(polars.selectors.by_name(names))
         elif len(names) < data.width:
             data = data[list(names)] if names else data[:, :1]
-        enums = [
-            name
-            for name, kind in zip(data.columns, data.dtypes, strict=True)
-            if type(kind) is polars.Enum
-        ]
+        enums = [name for name, kind in data.collect_schema().items() if type(kind) is polars.Enum]
+        if isinstance(data, polars.LazyFrame):
+            if self.memory is not None and names and hasattr(data, "collect_batches"):
+                batches = data.collect_batches(lazy=True)
+                if hasattr(batches, "__arrow_c_stream__"):
+                    return _core.Table.from_arrow(batches.__arrow_c_stream__(), enums, self.memory)
+            data = data.collect()
         return _core.Table.from_arrow(data.__arrow_c_stream__(), enums)
 
     def table(self, columns: Columns, rows: Rows | None = None) -> Any:
@@ -170,6 +179,23 @@ class Arrow(Frame):
         return pyarrow.table(columns | arrays)
 
 
+class Dataset(Arrow):
+    """Files that pyarrow reads as one table."""
+
+    def can_take(self) -> bool:
+        return False
+
+    def read(self, names: Sequence[str]) -> _core.Table:
+        from pyarrow import dataset
+
+        # By default it reads ahead far enough to fill a small memory.
+        options: dict[str, Any] = {"batch_readahead": 2, "fragment_readahead": 1}
+        if isinstance(getattr(self.data, "format", None), dataset.ParquetFileFormat):
+            options["fragment_scan_options"] = dataset.ParquetFragmentScanOptions(pre_buffer=False)
+        scanner = self.data.scanner(columns=list(names), use_threads=False, **options)
+        return _core.Table.from_arrow(scanner.to_reader().__arrow_c_stream__(), [], self.memory)
+
+
 class DuckDb(Arrow):
     def can_take(self) -> bool:
         return False
@@ -183,7 +209,7 @@ class DuckDb(Arrow):
         enums = [
             name for name, kind in zip(data.columns, data.types, strict=True) if kind.id == "enum"
         ]
-        return _core.Table.from_arrow(data.__arrow_c_stream__(), enums)
+        return _core.Table.from_arrow(data.__arrow_c_stream__(), enums, self.memory)
 
     def table(self, columns: Columns, rows: Rows | None = None) -> Any:
         import duckdb
@@ -194,10 +220,16 @@ class DuckDb(Arrow):
 class Stream(Frame):
     """Anything else that gives an Arrow stream. It may do so only once, so all of it is kept."""
 
-    def __init__(self, data: Any = None) -> None:
-        super().__init__(data)
-        if data is not None:
-            self._table = _core.Table.from_arrow(data.__arrow_c_stream__(), [])
+    @cached_property
+    def _table(self) -> _core.Table:
+        stream = self.data if hasattr(self.data, "__arrow_c_stream__") else self.data.to_reader()
+        try:
+            return _core.Table.from_arrow(stream.__arrow_c_stream__(), [], self.memory)
+        except InputError as error:
+            # What a generator raises comes through the stream only as a traceback's text.
+            if "\nKeyboardInterrupt" in str(error):
+                raise KeyboardInterrupt from None
+            raise
 
     def can_take(self) -> bool:
         return False
@@ -213,6 +245,8 @@ _KINDS = (
     ("pandas", ("DataFrame",), Pandas),
     ("polars", ("DataFrame", "LazyFrame"), Polars),
     ("pyarrow", ("Table", "RecordBatch"), Arrow),
+    ("pyarrow.dataset", ("Dataset",), Dataset),
+    ("pyarrow.dataset", ("Scanner",), Stream),
     ("duckdb", ("DuckDBPyRelation",), DuckDb),
 )
 

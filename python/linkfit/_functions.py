@@ -1,7 +1,7 @@
 """Making fits and posteriors: from a formula, or from a file. And choosing among them."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from linkfit._errors import InputError, warn
 from linkfit._fit import VOICE, Fit
 from linkfit._fitted import Fitted
 from linkfit._frames import Frame, frame_of, read_grouped, read_some
+from linkfit._many import Fits
 from linkfit._posterior import Posterior
 from linkfit._summary import Summary
 
@@ -38,6 +39,7 @@ def fit(
     firth: bool | None = None,
     vcov: Literal["model", "HC0", "HC1", "HC2", "HC3"] | None = None,
     cluster: str | None = None,
+    memory: str | None = None,
     threads: int = 0,
 ) -> Fit:
     """Fits a model. Notes on it, such as separation or rows left out, are `LinkfitWarning`s.
@@ -46,7 +48,7 @@ def fit(
         formula: As in R, such as "Alive ~ Time", with any random effects as in lme4:
             "y ~ x + (x | group)". A `Fit` or `Posterior` gives its formula and options, and those
             given here go over them.
-        data: A pandas, polars, pyarrow or DuckDB table, or a dict of arrays.
+        data: A pandas, polars, pyarrow or DuckDB table, an Arrow stream, or a dict of arrays.
         family: One of `linkfit.FAMILIES`; by default "gaussian".
         link: One of `linkfit.LINKS`; by default the family's usual one.
         weights: The column of prior weights; for a proportion, the trials.
@@ -64,6 +66,8 @@ def fit(
         firth: Firth's bias-reduced fit, which is finite under separation.
         vcov: Standard errors that hold when the family's variance is wrong.
         cluster: A column within whose groups the rows may depend on each other.
+        memory: A size such as "500MB"; by default, four fifths of the machine's. Lazy or streamed
+            data get half of it, and the rest of them go to a temporary file.
         threads: How many to use, here and in the fit's methods; 0 is all.
 
     Raises:
@@ -77,11 +81,52 @@ def fit(
         "vcov": vcov, "cluster": cluster, "quadrature": quadrature,
     }  # fmt: skip
     spec = _spec_of(formula, options)
+    if not isinstance(memory, str | None):
+        raise InputError('`memory` takes a size with its unit. Give a text such as "500MB".')
     frame = frame_of(data)
+    frame.memory = memory or ""
+    _core.check_memory(frame.memory)
     source = frame.read(spec.columns_used(frame.names()))
     model = _core.Model.fit(spec, source, threads)
     warn(model.notes, 1)
     return Fit(model, frame, source, threads)
+
+
+def fit_many(
+    formula: str | Fit,
+    data: Any,
+    family: str | None = None,
+    link: str | None = None,
+    *,
+    by: str | None = None,
+    responses: str | Iterable[str] | None = None,
+    threads: int = 0,
+    **options: Any,
+) -> Fits:
+    """Fits one model to each group of rows, or to each of many responses, side by side.
+
+    A member that fails is in `errors`. Only if all fail is the first one's error raised.
+
+    Args:
+        formula, data, family, link, threads: As in `fit`. The data are held in memory.
+        by: The column whose values part the rows.
+        responses: Columns to take in turn as the response of a formula that has none, as in
+            "~ dose". A `*` in a name stands for any text.
+        options: Others of `fit`, such as `exposure` and `zero_inflated`.
+    """
+    if not isinstance(by, str | None):
+        raise InputError(
+            "`by` takes the name of one column. Put the groups in the data, and name it."
+        )
+    if isinstance(responses, str):
+        responses = [responses]
+    many = _core.ManyOptions(by or "", [] if responses is None else list(map(str, responses)))
+    spec = _spec_of(formula, {"family": family, "link": link, **options})
+    frame = frame_of(data)
+    source = frame.read(many.columns_used(spec, frame.names()))
+    fits = Fits(_core.Models.fit(spec, source, many, threads), frame, by, threads)
+    warn(fits.notes, 1)
+    return fits
 
 
 def sample(

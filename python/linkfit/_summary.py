@@ -64,7 +64,7 @@ class Summary:
     def __reduce__(self) -> tuple[type["Summary"], tuple[_Written, Frame]]:
         texts = {format: self.format(format) for format in get_args(Format)}
         written = _Written(self.values, self._result.tables, self.notes, texts)
-        return Summary, (written, type(self._frame)())
+        return Summary, (written, self._frame.kind()())
 
     def __repr__(self) -> str:
         return self.format().rstrip()

@@ -2,6 +2,7 @@
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -143,6 +144,53 @@ void bind_model(nb::module_& module) {
   });
 }
 
+void bind_many(nb::module_& module) {
+  nb::class_<ManyOptions>(module, "ManyOptions")
+      .def(nb::init<std::string, std::vector<std::string>>())
+      .def("columns_used", [](const ManyOptions& options, const Spec& spec,
+                              const std::vector<std::string>& available) {
+        return columns_used(spec, options, available);
+      });
+  nb::class_<Models>(module, "Models")
+      .def_static(
+          "fit",
+          [](const Spec& spec, const Source& data, const ManyOptions& options, int threads) {
+            return watched(threads, [&](const Control& control) {
+              return fit_many(spec, data, options, control);
+            });
+          },
+          nb::keep_alive<0, 2>())  // the members may view the data
+      .def("summary",
+           [](const Models& models, bool exponentiate, double level, int threads) {
+             SummaryOptions options;
+             options.exponentiate = exponentiate;
+             options.level = level;
+             return watched(threads, [&](const Control& control) {
+               return with_keywords(models.summary(options, control));
+             });
+           })
+      .def_prop_ro("names",
+                   [](const Models& models) {
+                     std::vector<std::string> names;
+                     std::ranges::transform(models.members, std::back_inserter(names),
+                                            &Models::Member::name);
+                     return names;
+                   })
+      .def_prop_ro("errors",
+                   [](const Models& models) {
+                     nb::dict errors;
+                     for (const Models::Member& member : models.members) {
+                       if (!member.model)
+                         errors[nb::cast(member.name)] = with_keywords(member.error);
+                     }
+                     return errors;
+                   })
+      .def("model", [](const Models& models, std::size_t i) { return models.members.at(i).model; })
+      .def(
+          "data", [](const Models& models, std::size_t i) { return &models.members.at(i).data; },
+          nb::rv_policy::reference_internal);
+}
+
 void bind_posterior(nb::module_& module) {
   bind_questions<Posterior>(module, "Posterior")
       .def_static("sample",
@@ -171,6 +219,7 @@ NB_MODULE(_core, module) {  // NOLINT
   python::bind_sources(module);
   python::bind_results(module);
   python::bind_model(module);
+  python::bind_many(module);
   python::bind_posterior(module);
   module.attr("version") = version();
   module.attr("families") = family_names();

@@ -9,8 +9,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "../../src/table/arrow_abi.h"
 #include "bindings.h"
-#include "linkfit/table.h"
+#include "linkfit/spill.h"
 
 namespace linkfit::python {
 namespace {
@@ -42,13 +43,46 @@ void add(Table& table, Field field, const Array& array, std::optional<Labels> la
   table.append(std::move(field), std::move(column), array.size(), std::make_shared<Array>(array));
 }
 
-Table read_arrow(const nb::capsule& capsule, const std::vector<std::string>& ordered) {
-  auto* stream = static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));
+/// Stands before a stream. It marks the enums as ordered, which a spill must know from the start,
+/// and looks for Ctrl-C between batches.
+struct Relay {
+  static Relay& of(ArrowArrayStream* self) { return *static_cast<Relay*>(self->private_data); }
+
+  static int get_schema(ArrowArrayStream* self, ArrowSchema* schema) {
+    const Relay& relay = of(self);
+    if (const int error = relay.inner.get_schema(&relay.inner, schema)) return error;
+    for (ArrowSchema* child : std::span(schema->children, schema->n_children)) {
+      if (child->name != nullptr && std::ranges::count(relay.ordered, child->name) > 0)
+        child->flags |= ARROW_FLAG_DICTIONARY_ORDERED;
+    }
+    return 0;
+  }
+  static int get_next(ArrowArrayStream* self, ArrowArray* array) {
+    if (const nb::gil_scoped_acquire acquire; PyErr_CheckSignals() != 0) throw nb::python_error();
+    return of(self).inner.get_next(&of(self).inner, array);
+  }
+  static const char* get_last_error(ArrowArrayStream* self) {
+    return of(self).inner.get_last_error(&of(self).inner);
+  }
+  static void release(ArrowArrayStream* self) {
+    of(self).inner.release(&of(self).inner);
+    self->release = nullptr;
+  }
+
+  ArrowArrayStream& inner;
+  const std::vector<std::string>& ordered;
+};
+
+/// Without `memory`, nothing is spilled.
+Table read_arrow(const nb::capsule& capsule, const std::vector<std::string>& ordered,
+                 const std::optional<std::string>& memory) {
+  Relay relay{*static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream")), ordered};
+  ArrowArrayStream stream{Relay::get_schema, Relay::get_next, Relay::get_last_error,
+                          relay.inner.release != nullptr ? Relay::release : nullptr, &relay};
   const nb::gil_scoped_release release;
-  const Table table = from_arrow(stream);
-  std::vector<Field> fields = table.fields();
-  for (Field& field : fields) field.ordered |= std::ranges::count(ordered, field.name) > 0;
-  return {std::move(fields), table.batches()};
+  if (!memory) return from_arrow(&stream);
+  Spill spill(*memory);
+  return from_arrow(&stream, spill);
 }
 
 /// Rows that a Python function yields anew for each pass, a table at a time.
@@ -75,11 +109,12 @@ class Batches final : public Source {
 }  // namespace
 
 void bind_sources(nb::module_& module) {
+  module.def("check_memory", [](const std::string& memory) { const Spill spill(memory); });
   const nb::class_<Source> source(module, "Source");
   nb::class_<Batches, Source>(module, "Batches").def(nb::init<const Table&, nb::callable>());
   nb::class_<Table, Source>(module, "Table")
       .def(nb::init<>())
-      .def_static("from_arrow", read_arrow)
+      .def_static("from_arrow", read_arrow, "stream"_a, "ordered"_a, "memory"_a = nb::none())
       .def_prop_ro("names",
                    [](const Table& table) {
                      std::vector<std::string> names;

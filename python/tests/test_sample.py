@@ -175,7 +175,7 @@ def test_bad_input_names_its_cause(fish, options, words):
 
 def test_an_improper_posterior_is_a_fit_error():
     exact = {"x": [1, 2, 3, 4], "y": [1, 2, 3, 4]}  # so the density has no bound as sigma falls
-    with pytest.raises(linkfit.FitError, match="`priors`"):
+    with pytest.raises(linkfit.FitError, match="improper"):
         linkfit.sample("y ~ x", exact, chains=2, draws=200)
 
 

@@ -51,12 +51,19 @@ linkfit <- function(
       if (...length() > 0) list(...)[!names(list(...)) %in% idle_arguments]
     )
   )
-  fit <- c(.Call(C_fit, model$arguments, model$coding, model$kept$columns, threads), model$kept)
-  fit$family <- family_of_fit(fit, model$arguments)
+  fit <- fit_model(model)
   if (length(fit$notes) > 0) {
     fit$on_missing <- on_missing(na.action, fit$notes)
     warn_of(fit$notes)
   }
+  fit
+}
+
+# `model` is from read_model_call().
+fit_model <- function(model) {
+  kept <- model$kept
+  fit <- c(.Call(C_fit, model$arguments, model$coding, kept$columns, kept$threads), kept)
+  fit$family <- family_of_fit(fit, model$arguments)
   class(fit) <- "linkfit"
   fit
 }
@@ -71,7 +78,7 @@ linkfit.nb <- function(formula, data = NULL, ..., link = "log") {
   eval.parent(call)
 }
 
-# For a call of linkfit() or linkfit_sample(), whose frame is `given`: the core's `arguments` and
+# For a call of linkfit() or one of its like, whose frame is `given`: the core's `arguments` and
 # `coding`, and what is `kept` in the object.
 read_model_call <- function(call, given, env, options) {
   data <- given$data

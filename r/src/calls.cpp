@@ -88,6 +88,20 @@ SEXP call_refit(SEXP handle, SEXP arguments, SEXP columns, SEXP threads) {
   });
 }
 
+/// The summary of many models. R keeps none of them, and fits any that it is asked for again.
+SEXP call_many(SEXP arguments, SEXP coding, SEXP columns, SEXP threads, SEXP by, SEXP responses) {
+  return guarded([&]() -> SEXP {
+    const Spec spec = spec_from(arguments, coding);
+    const Table table = table_of(columns);
+    const ManyOptions options{cpp11::as_cpp<std::string>(by),
+                              cpp11::as_cpp<std::vector<std::string>>(responses)};
+    const auto summarize = [&](const Control& control) {
+      return fit_many(spec, table, options, control).summary({}, control);
+    };
+    return to_r(with_keywords(watched(threads, summarize)), true);
+  });
+}
+
 SEXP call_sample(SEXP arguments, SEXP coding, SEXP columns, SEXP threads, SEXP given) {
   return guarded([&] {
     const Spec spec = spec_from(arguments, coding);
@@ -219,6 +233,7 @@ extern "C" attribute_visible void R_init_linkfit(
   using namespace linkfit::r;
   static const R_CallMethodDef kEntries[] = {entry("fit", call_fit),
                                              entry("refit", call_refit),
+                                             entry("many", call_many),
                                              entry("sample", call_sample),
                                              entry("has_draws", call_has_draws),
                                              entry("ask", call_ask),

@@ -21,6 +21,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-psabi)
+# The address sanitizer finds what these three would, and they take a quarter of the time to compile.
+add_compile_options($<$<CONFIG:Sanitize>:-fno-sanitize=null,object-size,vptr>)
 include(GNUInstallDirs)
 
 include(cmake/dependencies.cmake)

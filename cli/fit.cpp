@@ -17,7 +17,7 @@ class Fit final : public Command {
                 {"--group-effects", "", "Add each group's random effects, with standard errors",
                  &group_effects_},
                 {"--save", "MODEL", "Write the model to a file, for predict", &save_},
-                {"--by", "COL", "Fit one model for each level of a column", &many_.by},
+                {"--by", "COL", "Fit one model for each level of a column", &by_},
                 {"--responses", "COL",
                  "Fit a formula such as '~ dose' to each of these columns; * stands for any text; "
                  "may be repeated",
@@ -33,7 +33,8 @@ class Fit final : public Command {
 
   Result run(const Common& common) override {
     const Spec spec = arguments_.spec();
-    if (!many_.by.empty() || !many_.responses.empty()) return run_many(spec, common);
+    many_.by = by_.value_or("");
+    if (by_ || !many_.responses.empty()) return run_many(spec, common);
     arguments_.allow_spill();
     std::optional<OutputFile> file;
     if (save_) file.emplace(*save_, arguments_.data_path());
@@ -63,6 +64,7 @@ class Fit final : public Command {
   }
 
   ManyOptions many_;
+  std::optional<std::string> by_;
   ModelArguments arguments_;
   bool exponentiate_ = false;
   bool group_effects_ = false;

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <cmath>
 #include "base/errors.h"
+#include "formula/text.h"
+#include "read/columns.h"
 #include "table/read.h"
 
 namespace linkfit::cli {
@@ -28,9 +31,21 @@ Partitions::Partitions(const std::vector<Input>& inputs, const ReadOptions& opti
           "of it.",
           inputs[0].name(), input.name());
   }
-  if (!keys_.empty())
-    values_ = table_of_cells(keys_, rows,
-                             {.na = {"__HIVE_DEFAULT_PARTITION__"}, .as_text = options.as_text});
+  for (std::size_t j = 0; j < keys_.size(); ++j) {
+    std::vector<std::optional<std::string>> texts;
+    std::vector<double> numbers;
+    for (const std::vector<std::string>& row : rows) {
+      const bool missing = row[j] == "__HIVE_DEFAULT_PARTITION__";
+      texts.push_back(missing ? std::nullopt : std::optional(row[j]));
+      if (const auto number = missing ? std::nan("") : formula::parse_number(row[j]))
+        numbers.push_back(*number);
+    }
+    if (numbers.size() == rows.size() && !wanted_as_text(keys_[j], options)) {
+      values_.add(keys_[j], std::move(numbers));
+    } else {
+      values_.add_text(keys_[j], texts);
+    }
+  }
 }
 
 std::vector<std::string> Partitions::after(std::vector<std::string> names) const {
@@ -53,15 +68,11 @@ void Partitions::add(const std::string& key, std::size_t input, std::vector<Fiel
   } else {
     std::int32_t code = 0;
     read_codes(all, {input, 1}, &code);
-    if (all.labels) {
-      column.labels =
-          std::make_shared<const Labels>(code < 0 ? Labels{} : Labels{(*all.labels)[code]});
-      code = std::min(code, 0);
-    }
+    column.labels =
+        std::make_shared<const Labels>(code < 0 ? Labels{} : Labels{(*all.labels)[code]});
     std::size_t most = 0;
     for (const Batch& batch : batches) most = std::max(most, batch.rows);
-    const auto codes =
-        std::make_shared<std::vector<std::int8_t>>(most, static_cast<std::int8_t>(code));
+    const auto codes = std::make_shared<std::vector<std::int8_t>>(most, code < 0 ? -1 : 0);
     column.values = codes->data();
     owner = codes;
   }

@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import linkfit
@@ -8,6 +9,9 @@ import pytest
 from matplotlib import pyplot
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+
+# A shell starts a job in the background with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

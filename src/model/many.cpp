@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <set>
 
+#include <map>
 #include "base/errors.h"
 #include "formula/syntax.h"
 #include "linkfit/spill.h"
 #include "model/fitting.h"
 #include "model/rows.h"
+#include "model/spec_members.h"
 #include "model/split.h"
 #include "model/summary.h"
 
@@ -41,6 +43,37 @@ Spec with_response(Spec spec, const std::string& name) {
   return spec;
 }
 
+/// The columns that every member reads. Of the `chosen` ones, those are the ones that the spec
+/// names: a `.` brings in none of them.
+Names shared_columns(Spec spec, bool needs_response, const Names& available,
+                     const std::set<std::string>& chosen) {
+  std::string words;
+  for (const auto& [option, member] : kSpecTexts) words += spec.*member + ' ';
+  Names others = available;
+  std::erase_if(others, [&](const std::string& name) {
+    return chosen.contains(name) && words.find(name) == std::string::npos;
+  });
+  if (needs_response) {
+    std::string stand_in = "the response";
+    while (std::ranges::count(available, stand_in) > 0) stand_in += '_';
+    others.push_back(stand_in);
+    spec = with_response(std::move(spec), stand_in);
+  }
+  Names used = columns_used(spec, others);
+  std::erase_if(used, [&](const std::string& name) {
+    if (!chosen.contains(name)) return false;
+    Names without = others;
+    std::erase(without, name);
+    try {
+      columns_used(spec, without);
+    } catch (const InputError&) {
+      return false;
+    }
+    return true;
+  });
+  return used;
+}
+
 /// Which columns the members differ in, and which they share, as indices.
 struct Roles {
   Roles(const Spec& spec, const ManyOptions& options, const Names& available) {
@@ -62,24 +95,10 @@ struct Roles {
         chosen.insert(name);
         found = true;
       }
-      if (!found) refuse("The data have no column '{}'. {}", pattern, suggest(pattern, available));
+      if (!found) refuse("The data has no column '{}'. {}", pattern, suggest(pattern, available));
     }
 
-    // A `.` stands for none of the chosen columns. One that is named is a predictor, whatever
-    // matches it.
-    Names others = available;
-    std::erase_if(others, [&](const std::string& name) { return chosen.contains(name); });
-    std::string stand_in = "response";
-    while (all.contains(stand_in)) stand_in += '_';
-    const Spec model = options.by.empty() ? with_response(spec, stand_in) : spec;
-    others.push_back(stand_in);
-    Names used;
-    try {
-      used = columns_used(model, others);
-    } catch (const InputError&) {
-      others.insert(others.end(), chosen.begin(), chosen.end());
-      used = columns_used(model, others);
-    }
+    const Names used = shared_columns(spec, options.by.empty(), available, chosen);
     const std::set<std::string> needed(used.begin(), used.end());
     for (std::size_t j = 0; j < available.size(); ++j) {
       if (needed.contains(available[j])) shared.push_back(j);
@@ -128,6 +147,40 @@ Models by_responses(const Source& data, const Roles& roles) {
   return models;
 }
 
+/// What a model's coefficients are measured from.
+Labels references_of(const ModelState& model) {
+  const Layout& layout = model.design.layout();
+  Labels references{model.success};
+  if (model.family->traits().support.type == Support::Type::classes)
+    references.push_back(layout.levels[layout.response.first][0]);
+  for (const PredictorLayout& predictor : layout.predictors) {
+    for (const ColumnGroup& group : predictor.groups) {
+      for (const int factor : group.factors) references.push_back(layout.levels[factor][0]);
+    }
+  }
+  return references;
+}
+
+void note_references(Models& models) {
+  std::map<Labels, Names> names;
+  for (const Models::Member& member : models.members) {
+    if (member.model) names[references_of(member.model->state())].push_back(member.name);
+  }
+  if (names.size() < 2) return;
+  const auto usual =
+      std::ranges::max_element(names, {}, [](const auto& own) { return own.second.size(); });
+  Names others;
+  for (const auto& own : names) {
+    if (&own != &*usual) others.insert(others.end(), own.second.begin(), own.second.end());
+  }
+  models.notes.push_back(
+      {"other_reference",
+       fmt::format("For {}, a reference level or the level that counts as success is not that of "
+                   "the others, so "
+                   "a coefficient of the same name may mean something else there.",
+                   list_of(others))});
+}
+
 }  // namespace
 
 Names columns_used(const Spec& spec, const ManyOptions& options, const Names& available) {
@@ -145,7 +198,7 @@ Models fit_many(const Spec& spec, const Source& data, const ManyOptions& options
   Workers workers(control);
   Models models = options.by.empty() ? by_responses(data, roles) : by_groups(data, roles, workers);
   std::vector<Models::Member>& members = models.members;
-  std::exception_ptr first_error;
+  bool wrong_input = false;
   const auto fit_one = [&](Models::Member& member, Workers& own) {
     const Spec model = options.by.empty() ? with_response(spec, member.name) : spec;
     try {
@@ -155,7 +208,10 @@ Models fit_many(const Spec& spec, const Source& data, const ManyOptions& options
       throw;
     } catch (const Error& error) {
       member.error = error.what();
-      if (&member == members.data()) first_error = std::current_exception();
+      if (!options.by.empty() && member.error.find("row ") != std::string::npos)
+        member.error += " Rows are counted within the group.";
+      if (&member == members.data())
+        wrong_input = dynamic_cast<const InputError*>(&error) != nullptr;
     }
     workers.advance();
   };
@@ -171,8 +227,13 @@ Models fit_many(const Spec& spec, const Source& data, const ManyOptions& options
     if (is_large(member)) fit_one(member, workers);
   }
   if (std::ranges::none_of(members,
-                           [](const Models::Member& member) { return member.model.has_value(); }))
-    std::rethrow_exception(first_error);
+                           [](const Models::Member& member) { return member.model.has_value(); })) {
+    const std::string message =
+        fmt::format("No {} has a fit. For {}: {}", models.key, members[0].name, members[0].error);
+    if (wrong_input) throw InputError(message);
+    throw FitError(message);
+  }
+  note_references(models);
   return models;
 }
 

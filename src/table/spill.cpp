@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <charconv>
-#include <filesystem>
+#include <cstdlib>
 #include <mutex>
 #include <system_error>
 
@@ -48,9 +48,10 @@ double bytes_in(std::string_view size) {
 }
 
 [[noreturn]] void fail_on_disk() {
-  throw std::system_error(errno, std::generic_category(),
-                          "The data could not be spilled to a temporary file. Set TMPDIR to a "
-                          "folder with room, or raise --memory");
+  throw std::runtime_error(
+      fmt::format("The data could not be spilled to a temporary file ({}). Set TMPDIR to a folder "
+                  "with room, or raise --memory.",
+                  std::generic_category().message(errno)));
 }
 
 std::size_t width_of(const Column& column) {
@@ -63,7 +64,9 @@ std::size_t width_of(const Column& column) {
 class SpillFile {
  public:
   explicit SpillFile(std::size_t capacity) : capacity_(capacity) {
-    std::string path = std::filesystem::temp_directory_path() / "linkfit-XXXXXX";
+    const char* folder = std::getenv("TMPDIR");
+    std::string path =
+        fmt::format("{}/linkfit-XXXXXX", folder != nullptr && *folder != 0 ? folder : "/tmp");
     file_ = mkostemp(path.data(), O_CLOEXEC);
     if (file_ < 0) fail_on_disk();
     unlink(path.c_str());

@@ -27,6 +27,7 @@ class Model:
     link: str | None = None
     power: float | None = None
     factors: tuple[int, ...] = ()  # the number of levels of each, the largest last
+    absorbed: bool = False  # those stand after a bar
     groups: tuple[int, ...] = ()  # the same for factors with a random intercept, the largest first
     random_slope: bool = False  # of x1, for each of those
     part_rows: int = 0  # rows in each level of the column `part`, which the formula leaves out
@@ -48,8 +49,11 @@ class Model:
         return replace(self, variants=tuple(v for v in VARIANTS if v in variants and applies[v]))
 
     def with_rows(self, rows: int) -> "Model":
-        """The model on so many rows, with fewer groups if they would have under five rows each."""
-        return replace(self, rows=rows, groups=tuple(min(n, rows // 5) for n in self.groups))
+        """The model on so many rows, with fewer levels if they would have under five rows each."""
+        factors, groups = (
+            tuple(min(n, rows // 5) for n in of) for of in (self.factors, self.groups)
+        )
+        return replace(self, rows=rows, factors=factors, groups=groups)
 
     def names(self) -> dict[str, list[str]]:
         """The predictors, by their part in the model."""
@@ -66,8 +70,10 @@ class Model:
         response = "Surv(y, event)" if self.censored else "y"
         auxiliary = "~ " + " + ".join(names["auxiliary"])
         bars = [f"({'x1' if self.random_slope else 1} | {group})" for group in names["groups"]]
+        terms = [names["numbers"], names["factors"] + bars]
+        right = (" | " if self.absorbed else " + ").join(" + ".join(own) for own in terms if own)
         options: dict[str, str | float | None] = {
-            "formula": f"{response} ~ " + " + ".join(names["numbers"] + names["factors"] + bars),
+            "formula": f"{response} ~ {right}",
             "family": self.family,
             "link": self.link,
             "power": self.power,

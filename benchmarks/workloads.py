@@ -64,6 +64,8 @@ WORKLOADS = {workload.name: workload for workload in (
              ("scikit-learn", "glum"), ("R fastglm", "R glm")),
     Workload("claims", _CLAIMS, 12, ("glum", "R fixest")),
     Workload("separated", replace(_CLAIMS, levels_without_events=30), 2, baseline="claims"),
+    Workload("panel", Model("poisson", 2_000_000, 4, factors=(500, 20_000), absorbed=True), 4,
+             ("R fixest",)),
     Workload("small", _SMALL, 8,
              ("R fastglm", "statsmodels"), ("R glm",), repeats=2000, package_target=2),
     Workload("file", _TALL, 4, ("R fastglm",), ("R glm",), whole_command=True, memory_target=0.8e9),

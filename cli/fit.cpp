@@ -14,7 +14,7 @@ class Fit final : public Command {
             arguments_.groups({
                 {"--exponentiate", "", "Add odds ratios or rate ratios, with intervals",
                  &exponentiate_},
-                {"--group-effects", "", "Add each group's random effects, with standard errors",
+                {"--group-effects", "", "Add the random or absorbed effect of each group",
                  &group_effects_},
                 {"--save", "MODEL", "Write the model to a file, for predict", &save_},
                 {"--by", "COL", "Fit one model for each level of a column", &by_},

@@ -124,7 +124,7 @@ class Fit(Fitted[_core.Model]):
         return self._frame.table(stack(chosen)) if chosen else None
 
     def group_effects(self) -> Any:
-        """The likeliest value of each group's random effects, with its standard error."""
+        """Each group's random effects with their standard errors, or each absorbed effect."""
         return self._stacked(self._model.ask("group_effects", _core.Table(), {}, 0))
 
     def vcov(self) -> Any:

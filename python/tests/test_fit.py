@@ -147,3 +147,19 @@ def test_other_threads_run_and_ctrl_c_stops_the_work(rates):
         rates.confint("bootstrap", draws=5_000_000)
     assert time.perf_counter() - start < 10
     assert len(rates.anova()) == 2
+
+
+def test_absorbed_factors_give_the_slope_within_levels():
+    rng = np.random.default_rng(1)
+    rows = pd.DataFrame(
+        {"firm": np.arange(60) % 12, "x": rng.normal(size=60), "y": rng.normal(size=60)}
+    )
+    means = rows.groupby("firm").mean()
+    within = rows[["x", "y"]] - rows.groupby("firm").transform("mean")
+    slope = (within.x @ within.y) / (within.x @ within.x)
+    fit = linkfit.fit("y ~ x | firm", rows)
+    assert fit.coefficients["estimate"].tolist() == pytest.approx([slope])
+    assert fit.df_residual == 60 - 12 - 1
+    assert fit.group_effects()["estimate"].tolist() == pytest.approx(
+        list(means.y - slope * means.x)
+    )

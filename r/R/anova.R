@@ -128,8 +128,8 @@ scope_labels <- function(object, scope, find) {
   if (is.character(scope)) {
     return(scope)
   }
-  own <- update.formula(formula(object), scope)
-  if (!all(bars_of(own) %in% bars_of(object$formula))) {
+  own <- updated_formula(formula(object), as.formula(scope))
+  if (!absorbs(own) && !all(bars_of(own) %in% bars_of(object$formula))) {
     abort("`scope` takes fixed terms. To test a random effect, give anova() both models.")
   }
   find(formula(fixed_terms(own)))

@@ -115,6 +115,9 @@ extractAIC.linkfit <- function(fit, scale = 0, k = 2, ...) {
   if (NROW(summary_of(fit)$tables$random_effects) > 0 && is.null(bars_of(fit$formula))) {
     refuse_mixed(fit, "step()", "Use drop1() or compare_models().")
   }
+  if (absorbs(str2lang(summary_of(fit)$values$formula)) && !absorbs(fit$formula)) {
+    abort("step() would leave out the absorbed factors. Use drop1() or compare_models().")
+  }
   used <- nobs(fit) - fit$df.residual
   c(used, fit$aic + (k - 2) * used)
 }

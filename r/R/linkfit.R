@@ -139,7 +139,34 @@ whole_formula <- function(formula, data, env) {
     return(formula)
   }
   groupings <- unlist(lapply(bars_of(formula), function(bar) all.vars(bar[[3]])))
-  formula(terms(formula, data = data[setdiff(names(data), groupings)], simplify = TRUE))
+  around_absorbed(formula, function(own) {
+    formula(terms(own, data = data[setdiff(names(data), groupings)], simplify = TRUE))
+  })
+}
+
+update.linkfit <- function(object, formula., ..., evaluate = TRUE) {
+  request <- match.call()
+  request[[1]] <- quote(stats::update.default)
+  request$evaluate <- FALSE
+  request$object <- object
+  call <- eval.parent(request)
+  if (!missing(formula.)) {
+    call$formula <- updated_formula(formula(object), as.formula(formula.))
+  }
+  if (evaluate) eval.parent(call) else call
+}
+
+# The absorbed factors stay, unless the `new` formula has its own, in which a dot stands for them.
+updated_formula <- function(old, new) {
+  if (!absorbs(new)) {
+    return(around_absorbed(old, function(own) update.formula(own, new)))
+  }
+  right <- new[[length(new)]]
+  new[[length(new)]] <- right[[2]]
+  updated <- updated_formula(old, new)
+  parts <- if (absorbs(updated)) as.list(updated[[3]])[-1] else list(updated[[3]], quote(.))
+  updated[[3]] <- call("|", parts[[1]], do.call(substitute, list(right[[3]], list(. = parts[[2]]))))
+  updated
 }
 
 needs_reading <- c(

@@ -35,6 +35,9 @@ with_part <- function(part, terms) {
 
 ranef.linkfit <- function(object, ...) {
   rows <- ask(object, "group_effects", columns = list())$tables$group_effects
+  if (is.null(rows$term)) {
+    return(lapply(split(rows, in_order(rows$group)), function(own) setNames(own$estimate, own$level)))
+  }
   keys <- if (is_posterior(object)) c("mean", "sd") else c("estimate", "std_error")
   of_group <- function(own) {
     terms <- in_order(with_part(own$part, own$term))

@@ -141,10 +141,29 @@ bars_of <- function(expression) {
   if (function_of(expression) %in% term_operators) unlist(lapply(as.list(expression)[-1], bars_of))
 }
 
+absorbs <- function(formula) function_of(formula[[length(formula)]]) == "|"
+
+# R's own functions would put brackets round the bar of absorbed factors, and so make it a random
+# effect. They are given the formula without them.
+around_absorbed <- function(formula, change) {
+  if (!absorbs(formula)) {
+    return(change(formula))
+  }
+  right <- formula[[length(formula)]]
+  formula[[length(formula)]] <- right[[2]]
+  formula <- change(formula)
+  formula[[length(formula)]] <- call("|", formula[[length(formula)]], right[[3]])
+  formula
+}
+
 sum_of <- function(terms) Reduce(function(left, right) call("+", left, right), terms)
 
-# The terms of a formula without its random effects.
+# The terms of a formula without its random effects or absorbed factors.
 fixed_terms <- function(formula) {
+  if (absorbs(formula)) {
+    formula <- formula(formula)
+    formula[[3]] <- formula[[3]][[2]]
+  }
   if (length(bars_of(formula[[3]])) == 0) {
     return(terms(formula))
   }
@@ -164,6 +183,9 @@ fixed_terms <- function(formula) {
 # The variables in the random effects: on both `sides` of the bars, or on the first.
 random_terms <- function(formula, sides = 1:2) {
   parts <- unlist(lapply(bars_of(formula[[3]]), function(bar) as.list(bar)[sides + 1]))
+  if (absorbs(formula) && 2 %in% sides) {
+    parts <- list(do.call(substitute, list(formula[[3]][[3]], list(`^` = quote(`:`)))))
+  }
   terms(as.formula(call("~", sum_of(c(1, parts))), environment(formula)))
 }
 
@@ -184,8 +206,7 @@ read_terms <- function(reader, expression) {
     return(expression)
   }
   if (head %in% term_operators) {
-    operands <- if (head == "^") 2 else seq_along(expression)[-1]
-    for (i in operands) {
+    for (i in seq_along(expression)[-1]) {
       expression[[i]] <- read_terms(reader, expression[[i]])
     }
     return(expression)
@@ -224,10 +245,13 @@ read_response <- function(reader, expression) {
 
 # The formula's text for the core.
 read_formula <- function(reader, formula, offset = NULL) {
-  right <- formula[[length(formula)]]
   if (!is.null(offset)) {
-    right <- call("+", right, call("offset", offset))
+    formula <- around_absorbed(formula, function(own) {
+      own[[3]] <- call("+", own[[3]], call("offset", offset))
+      own
+    })
   }
+  right <- formula[[length(formula)]]
   left <- if (length(formula) == 3) text_of(read_response(reader, formula[[2]]))
   paste(c(left, "~", text_of(read_terms(reader, right))), collapse = " ")
 }

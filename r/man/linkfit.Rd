@@ -20,7 +20,9 @@ linkfit.nb(formula, data = NULL, ..., link = "log")
 \arguments{
   \item{formula}{A formula, with any function of R's in it. The response may be
     \code{cbind(successes, failures)} or \code{Surv(time, event)}. Terms such as \code{(1 | g)} are
-    \link[=ranef.linkfit]{random effects}, here and in the further formulas.}
+    \link[=ranef.linkfit]{random effects}, here and in the further formulas. Factors after a bar, as in
+    \code{y ~ x | firm + year}, are absorbed: fitted but not shown. \code{update} keeps them, unless its
+    formula has a bar of its own.}
   \item{data}{A data frame, list or environment. It may also come after \code{family}, as in \code{glm}.}
   \item{family}{A family object, a function that makes one, or a name; by default gaussian. Beyond R's
     own, the names are \code{"negbin"}, \code{"negbin1"}, \code{"tweedie"}, \code{"beta"},

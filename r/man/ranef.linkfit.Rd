@@ -43,6 +43,8 @@
   \code{std_error} has the errors given the other estimates. \code{as.data.frame} stacks them all as
   \code{grpvar}, \code{term}, \code{grp}, \code{condval} and \code{condsd}.
 
+  With absorbed factors, as in \code{y ~ x | firm + year}, it gives a named vector of effects for each.
+
   \code{VarCorr} gives a covariance matrix for each grouping, with the attributes \code{stddev} and
   \code{correlation}. \code{as.data.frame} gives \code{grp}, \code{var1}, \code{var2}, \code{vcov} and
   \code{sdcor}, and ends with the residual of a gaussian model.

@@ -6,6 +6,7 @@
 #include "base/probability.h"
 #include "base/roots.h"
 #include "formula/syntax.h"
+#include "model/absorbed.h"
 #include "model/summary.h"
 #include "pass/row_terms.h"
 #include "solve/refit.h"
@@ -22,7 +23,9 @@ Study study_of(const Spec& spec, const Source& data, const std::string& group,
   if (!group.empty()) design.cluster = group;
   Spec own = by_likelihood(spec);
   own.firth = false;
-  return {own, design, data, control};
+  Study study(own, design, data, control);
+  require_errors_of_effects(study.model(), "check");
+  return study;
 }
 
 double likelihood_dispersion(const Study& study) {

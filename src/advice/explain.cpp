@@ -31,6 +31,8 @@ std::string model_in_words(const ModelState& model) {
   if (!model.spec.hurdle.empty())
     text += " Whether a row is above zero at all has a formula of its own.";
   if (!model.spec.dispersion.empty()) text += " The spread has terms of its own too.";
+  if (model.shape.absorbs())
+    text += " Each absorbed level has an effect of its own, so rows are compared within levels.";
   if (model.effects)
     text +=
         " Each group departs from that by effects of its own, and the coefficients are those of a "
@@ -41,7 +43,7 @@ std::string model_in_words(const ModelState& model) {
 std::vector<Line> references(const Study& study, const Outline& outline) {
   std::vector<std::string> all;
   for (const Outline::Variable& variable : outline.variables) {
-    if (variable.factor >= 0)
+    if (variable.factor >= 0 && !variable.absorbed)
       all.push_back(fmt::format("{} = {}", plain_name(variable),
                                 study.shape().layout->levels[variable.factor][0]));
   }
@@ -167,6 +169,7 @@ Result explain(const Spec& spec, const Source& data, const ExplainOptions& optio
         {"estimate", "Estimate", cells_of(coefficients, &Said::estimate), Style::hidden},
         {"ratio", "Ratio", cells_of(coefficients, &Said::ratio), Style::hidden},
         {"meaning", "Meaning", cells_of(coefficients, &Said::meaning), Style::prose}}});
+  if (model.shape.absorbs()) return result;
   if (std::optional<ResultTable> table = predictions(study, inputs, options.level))
     result.tables.push_back(std::move(*table));
   return result;

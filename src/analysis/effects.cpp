@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "model/absorbed.h"
 #include "model/random_effects.h"
 #include "model/summary.h"
 
@@ -79,7 +80,7 @@ void add_means(const Study& study, Inputs& inputs, const Question& question,
   describe_others(inputs, focal, within, result);
   if (study.is_mixed()) result.heading.push_back({"Groups", kTypicalGroup});
   note_interactions(study, inputs, focal, within, result);
-  const auto of_value = [&](double Prediction::* member) {
+  const auto of_value = [&](double Prediction::*member) {
     return cells_of(means, [&](const Mean& mean) { return mean.value.*member; });
   };
   const auto [lower, upper] = limit_labels(options.level);
@@ -116,6 +117,7 @@ Result effects(const Spec& spec, const Source& data, const EffectsOptions& optio
                const Control& control) {
   check(options);
   const Study study(spec, data, control);
+  require_errors_of_effects(study.model(), "effects");
   const Question question = question_of(study.model(), {});
   Inputs inputs(study);
   Result result = study.result();

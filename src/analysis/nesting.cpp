@@ -29,6 +29,12 @@ std::vector<Names> terms_of(const ModelState& model, Role role) {
   const PredictorLayout* layout = model.shape.predictors[found - predictors.begin()].layout;
   const Outline outline = model.design.outline();
   std::vector<Names> all(layout->intercept ? 1 : 0);
+  for (std::size_t j = 0; layout->hidden > 0 && j < model.design.layout().absorbed.size(); ++j) {
+    Names& names = all.emplace_back();
+    for (const int factor : model.design.layout().absorbed[j].factors)
+      names.factors.insert(
+          std::ranges::find(outline.variables, factor, &Outline::Variable::factor)->name);
+  }
   for (const Outline::Term& term :
        outline.terms[layout - model.design.layout().predictors.data()]) {
     Names& names = all.emplace_back();

@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "figure/kinds.h"
 #include "linkfit/posterior.h"
+#include "model/absorbed.h"
 #include "model/summary.h"
 
 namespace linkfit {
@@ -91,6 +92,8 @@ Figure plot(const Spec& spec, const Source& data, const PlotOptions& options,
   const PlotKind& kind = kind_of(options);
   const Study study(kind.by_likelihood ? by_likelihood(spec) : spec, design_spec(spec), data,
                     control);
+  if (kind.name == "fit" || kind.name == "effects" || kind.name == "diagnostics")
+    require_errors_of_effects(study.model(), "The " + kind.name + " plot");
   Figure drawn{.notes = study.estimates().notes};
   const std::string caption = kind.draw(study, options, drawn);
   figure::arrange(drawn, caption);

@@ -28,6 +28,7 @@ inline constexpr std::size_t kMostCrossProducts = 200'000'000;
 inline constexpr std::size_t kMostCellsInAll = 20'000'000;
 inline constexpr std::size_t kMostNameBytes = 500'000'000;
 inline constexpr std::size_t kMostRandomTerms = 50;
+inline constexpr std::size_t kMostAbsorbed = 8;
 /// That one grouping has in all its random terms.
 inline constexpr std::size_t kMostRandomColumns = 50;
 /// A factor with more levels than this, and over half as many as rows, is an identifier.

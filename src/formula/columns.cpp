@@ -243,6 +243,40 @@ ColumnGroup make_group(const Plan& plan, std::span<const Axis> axes, int combina
   return group;
 }
 
+std::vector<Axis> absorbed_axes(const Plan& plan, const Grouping& term) {
+  std::vector<Axis> axes;
+  for (const int slot : term.factors) {
+    const auto variable = std::ranges::find_if(
+        plan.variables, [&](const Variable& own) { return own.is_factor() && own.slot == slot; });
+    const Labels& levels = plan.layout.levels[slot];
+    axes.push_back({&*variable, &levels, 0, std::max(static_cast<int>(levels.size()), 1)});
+  }
+  return axes;
+}
+
+/// Each cell but the first has a column.
+void add_absorbed_columns(const Plan& plan, PredictorLayout& predictor) {
+  std::vector<std::string>& names = predictor.column_names;
+  for (const Grouping& term : plan.layout.absorbed) {
+    const std::vector<Axis> axes = absorbed_axes(plan, term);
+    const int first = static_cast<int>(names.size());
+    add_names(axes, static_cast<int>(size_of(axes).cells), names);
+    names.erase(names.begin() + first);
+    predictor.groups.emplace_back(make_group(plan, axes, 0, first - 1)).column_of_cell[0] = -1;
+  }
+  predictor.hidden = static_cast<int>(names.size());
+}
+
+void check_absorbed_size(const Plan& plan) {
+  for (const Grouping& term : plan.layout.absorbed) {
+    if (size_of(absorbed_axes(plan, term)).cells <= kMostColumns) continue;
+    refuse(
+        "The absorbed term '{}' has over {} combinations of levels. Paste them into one column, "
+        "which has only those that occur.",
+        term.name, kMostColumns);
+  }
+}
+
 void check_random_size(const Plan& plan) {
   std::vector<double> widths(plan.layout.groupings.size());
   for (std::size_t index = 0; index < plan.random_terms.size(); ++index) {
@@ -265,6 +299,7 @@ void check_random_size(const Plan& plan) {
 
 void check_size(const Plan& plan) {
   check_random_size(plan);
+  check_absorbed_size(plan);
   constexpr std::string_view kRemedy = "Use fewer terms, or merge levels of the factors.";
   double columns = 0;
   double cells = 0;
@@ -322,6 +357,7 @@ PredictorLayout columns_of(const Plan& plan, const PredictorLayout& planned,
     predictor.groups.push_back(make_group(plan, {}, 0, 0));
     predictor.constant_columns = 1;
   }
+  if (planned.hidden > 0) add_absorbed_columns(plan, predictor);
   Coder(plan, planned.intercept, terms).for_each_term([&](std::span<const Axis> axes) {
     const Size size = size_of(axes);
     const int first = static_cast<int>(predictor.column_names.size());

@@ -113,7 +113,7 @@ void learn_levels(Plan& plan, const Census& census, const Reader& reader) {
       refuse("'{}' has over {} levels, as an identifier would. Remove it from the formula.",
              variable.name, kMostColumns);
     }
-    const bool is_group = variable.role == Role::group;
+    const bool is_group = variable.role == Role::group || variable.role == Role::absorbed;
     if (!is_group && found.size() > kIdentifierLevels && 2 * found.size() > census.rows.kept) {
       refuse(
           "'{}' has {} levels in {} rows, as an identifier would. Remove it from the formula, "

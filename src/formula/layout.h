@@ -35,6 +35,9 @@ struct PredictorLayout {
   /// term that holds only factors. 0 if the layout starts with neither.
   int constant_columns = 0;
   std::vector<int> term_ends{};  ///< for each term, the column after its last
+  /// How many leading columns are fitted but not reported: with absorbed factors, the intercept and
+  /// then a group for each of `Layout::absorbed`. The terms follow those.
+  int hidden = 0;
 };
 
 /// A factor in one batch: the level of a row is `level_of_code[code]`. In a row that is kept, the
@@ -104,6 +107,7 @@ struct Layout {
   std::vector<Scores> scores{};
   std::vector<Grouping> groupings{};
   std::vector<RandomTerm> random{};
+  std::vector<Grouping> absorbed{};  ///< what stands after the main formula's `|`
 };
 
 }  // namespace linkfit

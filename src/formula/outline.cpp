@@ -13,12 +13,13 @@ Outline Design::outline() const {
     const Variable& variable = plan.variables[index];
     if (variable.role == Role::offset) outline.offsets.push_back(variable.name);
     if (variable.role == Role::exposure) outline.offsets.push_back("log(" + variable.name + ")");
-    if (variable.role != Role::predictor) continue;
+    if (variable.role != Role::predictor && variable.role != Role::absorbed) continue;
     place[index] = static_cast<int>(outline.variables.size());
     Outline::Variable own{variable.name,
                           {},
                           variable.is_factor() ? variable.slot : -1,
-                          variable.expression.op == Expression::Op::input};
+                          variable.expression.op == Expression::Op::input,
+                          variable.role == Role::absorbed};
     for (const int input : inputs_of(variable.expression))
       own.inputs.push_back(plan.inputs[input].name);
     outline.variables.push_back(std::move(own));
@@ -26,7 +27,7 @@ Outline Design::outline() const {
   for (std::size_t formula = 0; formula < plan.terms.size(); ++formula) {
     const PredictorLayout& layout = plan.layout.predictors[formula];
     std::vector<Outline::Term>& terms = outline.terms.emplace_back();
-    int first = layout.intercept ? 1 : 0;
+    int first = std::max(layout.hidden, layout.intercept ? 1 : 0);
     for (const Term& term : plan.terms[formula]) {
       Outline::Term own{.name = {}, .variables = {}, .first = first};
       for (const int index : term) {

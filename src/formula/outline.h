@@ -14,6 +14,7 @@ struct Outline {
     std::vector<std::string> inputs;  ///< the columns that it reads
     int factor = -1;                  ///< its place in `Frame::factors`, if it is one
     bool plain = false;               ///< it is a column as it stands, or `factor()` of one
+    bool absorbed = false;
   };
   struct Term {
     std::string name;
@@ -40,7 +41,7 @@ struct Outline {
     return false;
   }
 
-  std::vector<Variable> variables;       ///< those in terms, in the order of their first use
+  std::vector<Variable> variables;       ///< those in terms or absorbed, by their first use
   std::vector<std::vector<Term>> terms;  ///< of each formula
   std::vector<std::string> offsets;      ///< what is added to any predictor, by name
 };

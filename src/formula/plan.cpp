@@ -42,6 +42,17 @@ Terms expand_side(const Syntax& side) {
   return terms;
 }
 
+/// Shows the operands of a chain of `joint`, or else the whole.
+template <class Visit>
+void for_each_operand(const Syntax& syntax, std::initializer_list<Operator> joints,
+                      const Visit& visit) {
+  const auto joins = [&](const Syntax& part) { return std::ranges::count(joints, part.joint) > 0; };
+  if (syntax.form == Form::group) return for_each_operand(syntax.parts[0], joints, visit);
+  if (syntax.form != Form::chain || !std::ranges::all_of(syntax.parts | std::views::drop(1), joins))
+    return visit(syntax);
+  for (const Syntax& part : syntax.parts) for_each_operand(part, joints, visit);
+}
+
 /// The formulas of a spec, parsed and expanded.
 class Formulas {
  public:
@@ -65,7 +76,15 @@ class Formulas {
   [[nodiscard]] const std::vector<Syntax>& dot() const { return dot_; }
   Terms terms(std::size_t formula) {
     const auto& [left, right] = parsed_[formula];
-    return expand(right, left ? &*left : nullptr, [this] { return expand_dot(); });
+    return expand(formula == 0 && absorbed() != nullptr ? right.parts[0] : right,
+                  left ? &*left : nullptr, [this] { return expand_dot(); });
+  }
+  /// What stands after the main formula's `|`, if it has one outside brackets.
+  [[nodiscard]] const Syntax* absorbed() const {
+    const Syntax& right = parsed_[0].right;
+    const bool parted = right.form == Form::chain && right.parts.size() == 2 &&
+                        right.parts[1].joint == Operator::bar;
+    return parted ? &right.parts[1] : nullptr;
   }
 
  private:
@@ -120,6 +139,14 @@ class Planner {
       for (const Syntax* bar : terms.bars) bars.emplace_back(formula, bar);
       shares_ = formulas_.size() > 1 || !bars.empty();
       add_predictor(std::move(terms));
+    }
+    if (const Syntax* absorbed = formulas_.absorbed()) {
+      if (!bars.empty()) {
+        absorbed->place.refuse(
+            "Absorbed factors don't go with random effects. Make them random too, as in + (1 | "
+            "group), or ordinary terms.");
+      }
+      for_each_operand(*absorbed, {Operator::plus}, [&](const Syntax& own) { add_absorbed(own); });
     }
     for (const auto& [formula, bar] : bars) add_random(formula, *bar);
     add_options();
@@ -225,7 +252,7 @@ class Planner {
       Grouping grouping;
       for (const int index : term) {
         grouping.name += (grouping.name.empty() ? "" : ":") + name_of(*right.variables[index]);
-        grouping.factors.push_back(group_factor(*right.variables[index]));
+        grouping.factors.push_back(group_factor(*right.variables[index], Role::group));
       }
       std::vector<Grouping>& all = plan_.layout.groupings;
       const auto known = std::ranges::find_if(all, [&](const Grouping& other) {
@@ -243,23 +270,45 @@ class Planner {
     }
   }
 
+  /// `a^b` and `a:b` have a level for each combination.
+  void add_absorbed(const Syntax& term) {
+    Grouping grouping;
+    for_each_operand(term, {Operator::power, Operator::colon}, [&](const Syntax& factor) {
+      if ((factor.form != Form::name && factor.form != Form::call) || factor.text == "." ||
+          factor.function() == "offset") {
+        factor.place.refuse(
+            "Only factors can be absorbed. Write them as in y ~ x | firm + region^year, with all "
+            "else before the '|', or write I(a | b) for a logical 'or'.");
+      }
+      const int slot = group_factor(factor, Role::absorbed);
+      if (std::ranges::count(grouping.factors, slot) > 0) return;
+      grouping.name += (grouping.name.empty() ? "" : "^") + name_of(factor);
+      grouping.factors.push_back(slot);
+    });
+    plan_.layout.absorbed.push_back(std::move(grouping));
+    if (plan_.layout.absorbed.size() > kMostAbsorbed)
+      term.place.refuse(fmt::format("The limit is {} absorbed terms. Use fewer.", kMostAbsorbed));
+  }
+
   /// Any column can label groups, numbers too.
-  int group_factor(const Syntax& syntax) {
+  int group_factor(const Syntax& syntax, Role role) {
     const std::string name = name_of(syntax);
     for (const Variable& known : plan_.variables) {
-      if (known.role == Role::group && known.name == name) return known.slot;
+      if (known.role == role && known.name == name) return known.slot;
     }
     Expression labels = compiler_.column(syntax, true);
     if (labels.op == Op::constant)
       syntax.place.refuse("This is the same in every row. Name a column of groups.");
     labels.declared_factor |= labels.kind == Kind::number;
-    return add(name, Role::group, std::move(labels));
+    return add(name, role, std::move(labels));
   }
 
   void add_predictor(Terms terms) {
     const std::vector<int> variable_of = bind(terms, Role::predictor);
     PredictorLayout& predictor = plan_.layout.predictors.emplace_back();
-    predictor.intercept = terms.intercept;
+    // Absorbed factors hold the intercept, whatever the terms say.
+    predictor.hidden = plan_.terms.empty() && formulas_.absorbed() != nullptr ? 1 : 0;
+    predictor.intercept = terms.intercept || predictor.hidden > 0;
     for (const int index : terms.offsets) {
       const Syntax& argument = *match_arguments(*terms.variables[index], {"object"})[0];
       predictor.offsets.push_back(add_numbers(argument, Role::offset));
@@ -406,6 +455,7 @@ std::vector<std::string> columns_used(const DesignSpec& spec,
       }
     }
   }
+  if (formulas.absorbed() != nullptr) for_each_name(*formulas.absorbed(), use);
   for (const std::string* name : option_columns(spec)) {
     if (!name->empty()) used[index.at(*name)] = true;
   }

@@ -17,9 +17,10 @@
 
 namespace linkfit::formula {
 
-/// Prediction needs the first three, and the next two for random effects.
+/// Prediction needs the first four, and the next two for random effects.
 enum class Role : std::uint8_t {
   predictor,
+  absorbed,
   offset,
   exposure,  ///< its expression is the log
   slope,     ///< a predictor that only random terms have

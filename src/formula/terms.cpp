@@ -124,8 +124,9 @@ class Expander {
     const Operator op = chain.parts[1].joint;
     if (has_bar(chain)) {
       chain.place.refuse(
-          "A random effect goes in brackets, as in y ~ x + (1 | group). For a fixed effect add the "
-          "group as an ordinary term, and for a logical 'or' write I(a | b).");
+          "A random effect goes in brackets, as in y ~ x + (1 | group). Absorbed factors follow "
+          "one "
+          "'|' in the main formula, as in y ~ x | firm + year. For a logical 'or' write I(a | b).");
     }
     if (op == in || op == modulo || op == quotient) {
       return std::all_of(chain.parts.begin() + 1, chain.parts.end(),

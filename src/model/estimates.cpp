@@ -31,16 +31,29 @@ std::vector<bool> null_columns(const Shape& shape) {
   return in_null;
 }
 
-void add_linear_model(Estimates& estimates) {
-  const double df_model = estimates.df_null - estimates.df_residual;
+/// The sum of squares that the terms explain beyond the absorbed factors, and their number. They
+/// are the last positions, so that is the end of the triangular factor.
+std::pair<double, double> explained_within(const Shape& shape, const Maximum& maximum) {
+  const auto count = std::ranges::count_if(maximum.point.basis->columns,
+                                           [&](int column) { return !shape.is_hidden(column); });
+  const Matrix lower = maximum.factor.parts().dense.bottomRightCorner(count, count);
+  return {(lower.transpose() * maximum.point.coefficients.tail(count)).squaredNorm(), count};
+}
+
+void add_linear_model(const Shape& shape, const Maximum& maximum, Estimates& estimates) {
   const double explained = std::max(estimates.null_deviance - estimates.deviance, 0.0);
-  const double f = df_model > 0 ? explained / df_model / estimates.dispersion : kUndefined;
+  const auto [tested, df] = shape.absorbs()
+                                ? explained_within(shape, maximum)
+                                : std::pair(explained, estimates.df_null - estimates.df_residual);
+  const double f = df > 0 ? tested / df / estimates.dispersion : kUndefined;
   estimates.extras = {
       {"sigma", std::sqrt(estimates.dispersion)},
       {"r_squared", explained / estimates.null_deviance},
       {"adj_r_squared", 1 - (estimates.dispersion * estimates.df_null / estimates.null_deviance)},
       {"f_statistic", f},
-      {"f_p_value", f_upper_tail(f, df_model, estimates.df_residual)}};
+      {"f_p_value", f_upper_tail(f, df, estimates.df_residual)}};
+  if (shape.absorbs())
+    estimates.extras.push_back({"within_r_squared", tested / (tested + estimates.deviance)});
 }
 
 std::vector<Coefficient>& table_of(Role role, Estimates& estimates) {
@@ -133,7 +146,7 @@ Estimates measures_of(const Problem& problem, const Maximum& maximum, const FitC
     estimates.aic = (2 * parameters) - (2 * estimates.log_lik);
     estimates.bic = (std::log(estimates.nobs) * parameters) - (2 * estimates.log_lik);
   }
-  if (traits.quadratic) add_linear_model(estimates);
+  if (traits.quadratic) add_linear_model(shape, maximum, estimates);
 
   return estimates;
 }
@@ -148,7 +161,8 @@ double df_of_errors(const Estimates& estimates) {
 void add_coefficients(Maximum& maximum, ModelState& model) {
   const Readout readout(model.shape, *model.basis);
   Estimates& estimates = model.estimates;
-  estimates.coefficients.reserve(model.shape.predictors[0].size());
+  estimates.coefficients.reserve(model.shape.predictors[0].size() -
+                                 model.shape.predictors[0].layout->hidden);
   for (Parameter& parameter : parameters_of(model.shape, *model.family)) {
     Coefficient own{.term = std::move(parameter.term),
                     .estimate = maximum.estimate(readout, parameter.model),

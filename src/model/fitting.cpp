@@ -7,6 +7,7 @@
 #include "base/roots.h"
 #include "family/registry.h"
 #include "linkfit/spill.h"
+#include "model/absorbed_errors.h"
 #include "model/estimates.h"
 #include "model/notes.h"
 #include "model/random_effects.h"
@@ -34,14 +35,33 @@ double penalty_of(const Spec& spec, const Family& family) {
 /// Each predictor's columns are limited by the design; this limits them all together.
 void check_size(const Shape& shape) {
   constexpr std::size_t kMostDense = 10'000;
-  const auto in_block = std::ranges::count(shape.group_of_column, shape.diagonal_group);
-  const auto dense = static_cast<std::size_t>(shape.size() - in_block);
+  constexpr double kMostProducts = 2e8;
+  const auto dense = static_cast<std::size_t>(std::ranges::count_if(
+      shape.group_of_column, [&](int group) { return !shape.groups[group].leading; }));
+  if (shape.absorbs() &&
+      (dense > kMostDense ||
+       static_cast<double>(dense) * (shape.size() - static_cast<double>(dense)) > kMostProducts)) {
+    refuse(
+        "The model has {} columns beside its {} absorbed levels. The limit is {}, and {:.0f} on "
+        "their product. Use fewer terms or classes, or absorb the largest factor too.",
+        dense, shape.size() - dense, kMostDense, kMostProducts);
+  }
   if (dense > kMostDense) {
     refuse(
         "The model's {} predictors have {} columns outside their largest factor, and the limit is "
         "{}. Use fewer terms, levels or classes.",
         shape.predictors.size(), dense, kMostDense);
   }
+}
+
+/// An iteration gives no determinant and no leverages.
+void check_coupled(const Spec& spec, double penalty) {
+  std::string_view remedy;
+  if (spec.vcov == "HC2" || spec.vcov == "HC3") remedy = "Use --vcov HC1";
+  if (penalty != 0) remedy = spec.firth ? "Leave out --firth" : "Add --ml, as REML needs them";
+  if (remedy.empty()) return;
+  refuse("With several absorbed factors of so many levels, the rows' leverages are not known. {}.",
+         remedy);
 }
 
 /// NaN if there is no fit.
@@ -99,8 +119,9 @@ bool estimates_power(const Spec& spec) {
 
 /// The F of a linear model's sums of squares assumes what robust errors do not.
 void test_robustly(ModelState& model, Maximum& maximum) {
+  const PredictorLayout& layout = model.design.layout().predictors[0];
   std::vector<bool> in_null(model.shape.size());
-  if (model.design.layout().predictors[0].intercept) in_null[0] = true;
+  std::fill_n(in_null.begin(), std::max(layout.hidden, layout.intercept ? 1 : 0), true);
   const auto [statistic, df, functions] = wald_test(model, maximum, in_null);
   for (auto& [key, value] : model.estimates.extras) {
     if (key == "f_statistic") value = statistic / df;
@@ -162,6 +183,8 @@ std::unique_ptr<Fitting> Fitting::of(const Spec& spec, const DesignSpec& design,
   const bool unchecked = trusting.rows.unchecked;
   if (!trusting.design.layout().random.empty())
     require_in_memory(data, "a model with random effects");
+  if (is_coupled(trusting.design.layout()))
+    require_in_memory(data, "absorbing several factors of so many levels");
   try {
     return std::make_unique<Fitting>(spec, std::move(trusting), workers);
   } catch (const Error&) {
@@ -186,6 +209,7 @@ Fitting::Fitting(Spec own_spec, LearntDesign own_design, Workers& workers)
   if (spec.quadrature.value_or(1) != 1)
     refuse("--quadrature is for a random effect. Add one, as in + (1 | group), or leave it out.");
   view.problem.penalty = penalty_of(spec, *view.family);
+  if (view.shape.coupled) check_coupled(spec, view.problem.penalty);
   maximum = maximise(view.problem, value_to_reach(spec, learnt, workers));
 }
 
@@ -239,9 +263,15 @@ std::shared_ptr<ModelState> Fitting::model(Maximum own) {
   if (robust) {
     const Sandwich sandwich = sandwich_of(*this, own, estimates.df_residual);
     // A perfect fit has no dispersion, and its errors are 0 or undefined through that.
-    own.covariance = BlockMatrix::of(estimates.dispersion > 0
-                                         ? Matrix(sandwich.covariance / estimates.dispersion)
-                                         : own.factor.whole_inverse());
+    if (view.shape.absorbs()) {
+      own.covariance = among_reported(
+          view.shape, *own.point.basis,
+          sandwich.covariance / (estimates.dispersion > 0 ? estimates.dispersion : 1));
+    } else {
+      own.covariance = BlockMatrix::of(estimates.dispersion > 0
+                                           ? Matrix(sandwich.covariance / estimates.dispersion)
+                                           : own.factor.whole_inverse());
+    }
     if (!spec.cluster.empty()) estimates.extras.push_back({"clusters", sandwich.clusters});
     std::ranges::copy(sandwich.notes, std::back_inserter(estimates.notes));
   } else if (view.family->traits().normal_errors && view.problem.penalty == 0 && !mixed) {
@@ -251,7 +281,8 @@ std::shared_ptr<ModelState> Fitting::model(Maximum own) {
   }
   state->basis = own.point.basis;
   state->coefficients = own.point.coefficients;
-  state->factor = std::move(own.factor);
+  // A coupled factor holds the rows, and a model must not.
+  state->factor = view.shape.coupled ? Factor(own.factor.parts()) : std::move(own.factor);
   state->covariance = std::move(own.covariance);
   state->unestimable = generic_sum(own.aliases);
   state->power = power;

@@ -42,6 +42,7 @@ Fates fates_of(const Problem& problem, Maximum& maximum) {
   Fates fates;
   for (int column = 0; column < shape.size(); ++column) {
     const Role role = problem.family.traits().predictors[shape.predictor_of(column)].role;
+    if (shape.is_hidden(column)) continue;
     if (!maximum.identified[column]) {
       fates.aliased.push_back(column_title(shape, problem.family, column));
     } else if (maximum.separation && maximum.separation->fate_of({{column, 1}}) != 0) {
@@ -57,14 +58,16 @@ Fates fates_of(const Problem& problem, Maximum& maximum) {
   return fates;
 }
 
-void on_aliasing(const Spec& spec, const Fates& fates, Notes& notes) {
+void on_aliasing(const Spec& spec, const Shape& shape, const Fates& fates, Notes& notes) {
   if (fates.aliased.empty()) return;
   const bool one = fates.aliased.size() == 1;
-  notes.add("aliased",
-            "{} cannot be estimated: in these rows{} {} a combination of earlier columns, or zero. "
-            "The fit is that of the model without {}.",
-            list_of(fates.aliased), spec.hurdle.empty() ? "" : ", or in those above zero,",
-            one ? "it is" : "each is", one ? "it" : "them");
+  notes.add(
+      "aliased",
+      "{} cannot be estimated: in these rows{} {} a combination of {}earlier columns, or zero. "
+      "The fit is that of the model without {}.",
+      list_of(fates.aliased), spec.hurdle.empty() ? "" : ", or in those above zero,",
+      one ? "it is" : "each is", shape.absorbs() ? "the absorbed factors and " : "",
+      one ? "it" : "them");
 }
 
 void on_separation(const Spec& spec, const Problem& problem, const Fates& fates, Notes& notes) {
@@ -97,6 +100,19 @@ void on_separation(const Spec& spec, const Problem& problem, const Fates& fates,
             "{}, so no finite estimate exists for {}. The other estimates and the likelihood are "
             "those of the limit. {}.",
             cause, list_of(fates.running, 40), remedy);
+}
+
+void on_separated_levels(const Shape& shape, const Maximum& maximum, Notes& notes) {
+  if (!shape.absorbs() || !maximum.separation) return;
+  const std::vector<bool> finite = maximum.point.basis->in_use();
+  int levels = 0;
+  for (int column = 0; column < shape.size(); ++column)
+    levels += shape.is_hidden(column) && maximum.identified[column] && !finite[column] ? 1 : 0;
+  if (levels == 0) return;
+  notes.add("separation",
+            "The rows of {} absorbed level{} are predicted perfectly, as when all their responses "
+            "are 0. Those effects are infinite, and the estimates are those without these rows.",
+            levels, levels == 1 ? "" : "s");
 }
 
 void on_spread(const Spec& spec, const Family& family, const Fates& fates, Notes& notes) {
@@ -219,7 +235,7 @@ std::vector<Note> notes_on_rows(const Spec& spec, const Problem& problem, Maximu
                                 const RowCounts& rows) {
   Notes notes;
   on_rows(rows, notes);
-  on_aliasing(spec, fates_of(problem, maximum), notes);
+  on_aliasing(spec, problem.shape, fates_of(problem, maximum), notes);
   if (spec.family.empty()) on_default_family(problem, notes);
   return std::move(notes.all);
 }
@@ -229,7 +245,8 @@ std::vector<Note> notes_on(const Spec& spec, const Problem& problem, Maximum& ma
   Notes notes;
   on_rows(rows, notes);
   const Fates fates = fates_of(problem, maximum);
-  on_aliasing(spec, fates, notes);
+  on_aliasing(spec, problem.shape, fates, notes);
+  on_separated_levels(problem.shape, maximum, notes);
   on_separation(spec, problem, fates, notes);
   on_spread(spec, problem.family, fates, notes);
   on_maximum(problem, maximum, estimates, notes);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace linkfit {
@@ -39,7 +40,8 @@ std::vector<Parameter> parameters_of(const Shape& shape, const Family& family) {
       if (k > 0) parameters.back().model.push_back({column, 1});
       ++column;
     }
-    for (; column < part.first + part.size(); ++column) {
+    for (column = std::max(column, part.first + part.layout->hidden);
+         column < part.first + part.size(); ++column) {
       parameters.push_back(
           {predictor.role, shape.name_of(column), by_class ? predictor.label : "", {{column, 1}}});
     }

@@ -71,7 +71,7 @@ Result Model::matrix(const Source& data, const Control& control) const {
   const ModelState& model = *state_;
   const PredictorLayout& layout = model.design.layout().predictors[0];
   const std::size_t rows = count_rows(data);
-  std::vector<std::vector<double>> columns(layout.column_names.size(),
+  std::vector<std::vector<double>> columns(layout.column_names.size() - layout.hidden,
                                            std::vector(rows, kUndefined));
   auto basis = std::make_shared<Basis>(
       Basis{Vector::Zero(model.shape.size()), Vector::Ones(model.shape.size())});
@@ -85,15 +85,16 @@ Result Model::matrix(const Source& data, const Control& control) const {
         }
         for (std::size_t i = 0; i < block.rows(); ++i)
           block.for_each_position(0, i, [&](int position, double x) {
-            columns[basis->columns[position]][block.source_row(i)] = x;
+            const int column = basis->columns[position] - layout.hidden;
+            if (column >= 0) columns[column][block.source_row(i)] = x;
           });
       });
 
   ResultTable matrix{"matrix", "", {}};
   std::vector<double> terms;
-  for (int j = 0; j < std::ssize(columns); ++j) {
+  for (int j = layout.hidden; j < std::ssize(layout.column_names); ++j) {
     matrix.columns.push_back(
-        {layout.column_names[j], layout.column_names[j], std::move(columns[j])});
+        {layout.column_names[j], layout.column_names[j], std::move(columns[j - layout.hidden])});
     const auto before = std::ranges::upper_bound(layout.term_ends, j) - layout.term_ends.begin();
     terms.push_back(layout.intercept && j == 0 ? 0 : static_cast<double>(before + 1));
   }

@@ -7,6 +7,7 @@
 
 #include "base/errors.h"
 #include "base/probability.h"
+#include "model/absorbed.h"
 #include "model/new_rows.h"
 #include "model/observation.h"
 #include "model/question.h"
@@ -124,6 +125,12 @@ Result Model::predict(const Source& data, const PredictOptions& options,
                                  if (observation)
                                    answer_for_observation(model, *observation, rows, cells);
                                });
+  if (options.interval != "none" && !has_errors_of_effects(model)) {
+    result.notes.push_back(
+        {"no_errors",
+         "The errors of the absorbed effects are not known, with robust errors or with several "
+         "large factors, so the predictions have no intervals."});
+  }
   if (model.effects && options.groups == "new")
     result.heading.push_back({"Fit", "that of a typical group"});
   return result;

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/errors.h"
+#include "model/absorbed.h"
 #include "model/parameters.h"
 #include "model/robust.h"
 #include "model/summary.h"
@@ -176,7 +177,9 @@ std::vector<ResultTable> spread_tables(const ModelState& model) {
 
 ResultTable group_labels(const ModelState& model) {
   if (!model.effects)
-    refuse("The model has no random effects. Add one to the formula, as in + (1 | group).");
+    refuse(
+        "The model has no random effects and absorbs no factor. Add one to the formula, as in + (1 "
+        "| group).");
   std::vector<std::string> parts;
   std::vector<std::string> groups;
   std::vector<std::string> terms;
@@ -229,7 +232,7 @@ Groups groups_of(const ModelState& model, const std::string& option, Groups usua
 
 Result Model::group_effects() const {
   Result result{.heading = heading_of(*state_), .notes = state_->estimates.notes};
-  result.tables.push_back(group_table(*state_));
+  result.tables.push_back(state_->shape.absorbs() ? absorbed_table(*state_) : group_table(*state_));
   return result;
 }
 

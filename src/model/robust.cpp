@@ -6,6 +6,7 @@
 
 #include "base/errors.h"
 #include "formula/tables.h"
+#include "model/absorbed_errors.h"
 #include "pass/row_terms.h"
 #include "pass/row_variance.h"
 
@@ -120,17 +121,29 @@ void for_each_score(const Fitting& fitting, const Point& point, bool by_cluster,
 
 Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residual) {
   const Spec& spec = fitting.spec;
-  if (maximum.point.basis->size() > kMostColumns) {
+  const bool absorbs = fitting.view.shape.absorbs();
+  if (maximum.point.basis->size() > kMostColumns && !absorbs) {
     refuse(
-        "The model has {} columns, and robust errors take at most {}. Use fewer terms or levels.",
+        "The model has {} columns, and robust errors take at most {}. Absorb the large factors, as "
+        "in y ~ x | firm, or use fewer terms.",
         maximum.point.basis->size(), kMostColumns);
   }
   const double count = fitting.view.response.count;
   Sandwich sandwich;
   Matrix meat;
+  const int power = spec.cluster.empty() ? std::max(spec.vcov.back() - '1', 0) : 0;
+  std::atomic<int> exact = 0;
+  if (absorbs) {
+    Influences influences = influences_of(fitting, maximum, power);
+    meat = std::move(influences.squares);
+    sandwich.clusters = influences.clusters;
+    df_residual += influences.nested;
+  } else if (spec.cluster.empty()) {
+    meat = meat_of_rows(fitting.view, maximum, power, exact);
+  } else {
+    meat = meat_of_clusters(fitting, maximum.point, sandwich.clusters);
+  }
   if (spec.cluster.empty()) {
-    std::atomic<int> exact = 0;
-    meat = meat_of_rows(fitting.view, maximum, std::max(spec.vcov.back() - '1', 0), exact);
     if (spec.vcov == "HC1") meat *= count / df_residual;
     if (exact > 0) {
       sandwich.notes.push_back(
@@ -141,7 +154,6 @@ Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residua
                        exact.load())});
     }
   } else {
-    meat = meat_of_clusters(fitting, maximum.point, sandwich.clusters);
     if (sandwich.clusters < 2) {
       refuse(
           "'{}' is the same in every row, so there is only one cluster. Name a column that "
@@ -158,8 +170,10 @@ Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residua
                                        sandwich.clusters)});
     }
   }
+  sandwich.covariance = std::move(meat);
+  if (absorbs) return sandwich;
   const Matrix bread = maximum.factor.whole_inverse();
-  sandwich.covariance = bread * meat * bread;
+  sandwich.covariance = bread * sandwich.covariance * bread;
   return sandwich;
 }
 

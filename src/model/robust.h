@@ -11,7 +11,7 @@ namespace linkfit {
 bool is_robust(const Spec& spec);
 
 struct Sandwich {
-  Matrix covariance;  ///< in solver coordinates
+  Matrix covariance;  ///< in solver coordinates; with absorbed factors, of those reported
   double clusters = kUndefined;
   std::vector<Note> notes{};
 };

@@ -79,9 +79,11 @@ int read_index(const Json& json, Index end) {
 
 Json write_vector(const Vector& values) { return std::vector(values.begin(), values.end()); }
 
-Vector read_vector(const Json& json, Index size) {
+Vector read_vector(const Json& json, Index size, bool with_gaps = false) {
   require(std::ssize(list(json)) == size, "a list has the wrong length");
-  return Vector::NullaryExpr(size, [&](Index i) { return json[i].get<double>(); });
+  return Vector::NullaryExpr(size, [&](Index i) {
+    return with_gaps && json[i].is_null() ? kUndefined : json[i].get<double>();
+  });
 }
 
 Json write_sparse(const SparseVector& sparse) {
@@ -115,15 +117,16 @@ Json write_triangle(const BlockMatrix& parts) {
   return {{"diagonal", write_vector(parts.diagonal)}, {"rows", std::move(rows)}};
 }
 
-BlockMatrix read_triangle(const Json& json, Index leading, Index size) {
+BlockMatrix read_triangle(const Json& json, Index leading, const ModelState& model) {
+  const bool with_gaps = model.shape.absorbs();
   const Json::array_t& rows = list(json.at("rows"));
-  const Index rest = size - leading;
+  const Index rest = model.basis->size() - leading;
   require(std::ssize(rows) == rest, "a matrix has the wrong size");
   std::vector<Vector> read;  // before the matrix, which a short file must not make large
   read.reserve(rows.size());
-  for (Index i = 0; i < rest; ++i) read.push_back(read_vector(rows[i], leading + i + 1));
+  for (Index i = 0; i < rest; ++i) read.push_back(read_vector(rows[i], leading + i + 1, with_gaps));
   BlockMatrix parts = BlockMatrix::zero(leading, rest);
-  parts.diagonal = read_vector(json.at("diagonal"), leading);
+  parts.diagonal = read_vector(json.at("diagonal"), leading, with_gaps);
   for (const Vector& row : read) {
     for (Index j = 0; j < row.size(); ++j) parts.at(row.size() - 1, j) = row[j];
   }
@@ -157,9 +160,10 @@ BasisPtr read_basis(const Json& json, const Shape& shape) {
   }
   basis.diagonal = read_index(json.at("diagonal"), basis.size() + 1);
   for (int position = 1; position < basis.diagonal; ++position) {
-    require(
-        shape.group_of_column[basis.columns[position]] == shape.group_of_column[basis.columns[0]],
-        "the diagonal block spans two terms");
+    require(shape.coupled ? shape.group_of(basis.columns[position]).leading
+                          : shape.group_of_column[basis.columns[position]] ==
+                                shape.group_of_column[basis.columns[0]],
+            "the diagonal block spans two terms");
   }
   int first_free = basis.diagonal;
   for (const Json& entry : list(json.at("blends"))) {
@@ -320,10 +324,11 @@ std::shared_ptr<ModelState> read_model(const Json& json) {
   state->power = power;
   state->basis = read_basis(json.at("basis"), state->shape);
   state->coefficients = read_vector(json.at("solution"), state->basis->size());
-  state->factor =
-      Factor(read_triangle(json.at("factor"), state->basis->diagonal, state->basis->size()));
-  state->covariance = is_robust(spec) ? read_triangle(json.at("sandwich"), 0, state->basis->size())
-                                      : state->factor.inverse();
+  state->factor = Factor(read_triangle(json.at("factor"), state->basis->diagonal, *state));
+  state->covariance =
+      is_robust(spec) ? read_triangle(json.at("sandwich"),
+                                      state->shape.absorbs() ? state->basis->diagonal : 0, *state)
+                      : state->factor.inverse();
   state->unestimable = read_sparse(json.at("unestimable"), state->shape.size());
   state->success = json.at("success").get<std::string>();
   const auto fingerprint = json.at("fingerprint").get<std::string>();

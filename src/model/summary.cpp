@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "model/absorbed.h"
 #include "model/random_effects.h"
 #include "model/robust.h"
 
@@ -111,11 +112,17 @@ std::vector<Line> footing(const ModelState& model) {
     lines.push_back({"Residual std. error", on_df(extra(fit, "sigma"), fit.df_residual)});
     lines.push_back({"R-squared", fmt::format("{} (adjusted {})", brief(extra(fit, "r_squared"), 4),
                                               brief(extra(fit, "adj_r_squared"), 4))});
+    double tested = fit.df_null - fit.df_residual;
+    if (model.shape.absorbs()) {
+      lines.push_back({"Within R-squared", brief(extra(fit, "within_r_squared"), 4)});
+      tested = static_cast<double>(std::ranges::count_if(
+          fit.coefficients, [](const Coefficient& own) { return !std::isnan(own.estimate); }));
+    }
     if (const double f = extra(fit, "f_statistic"); !std::isnan(f)) {
       const double p = extra(fit, "f_p_value");
-      lines.push_back({"F", fmt::format("{} on {:.0f} and {:.0f} degrees of freedom, p {}",
-                                        brief(f), fit.df_null - fit.df_residual, model.test_df(),
-                                        p < 1e-300 ? "< 1e-300" : "= " + brief(p, 3))});
+      lines.push_back(
+          {"F", fmt::format("{} on {:.0f} and {:.0f} degrees of freedom, p {}", brief(f), tested,
+                            model.test_df(), p < 1e-300 ? "< 1e-300" : "= " + brief(p, 3))});
     }
   } else if (!std::isnan(fit.deviance)) {
     lines.push_back({"Null deviance", on_df(fit.null_deviance, fit.df_null)});
@@ -183,7 +190,8 @@ std::vector<Line> heading_of(const ModelState& model) {
         {"Success", fmt::format("{} is {}", model.design.layout().response.name, model.success)});
   }
   for (const Line& line :
-       {Line{"Zero-inflated", spec.zero_inflated}, Line{"Hurdle", spec.hurdle},
+       {Line{"Absorbed", absorbed_text(model.design.layout())},
+        Line{"Zero-inflated", spec.zero_inflated}, Line{"Hurdle", spec.hurdle},
         Line{"Dispersion", spec.dispersion}, Line{"Method", method(model)},
         Line{"Weights", spec.weights}, Line{"Frequencies", spec.freq}, Line{"Offset", spec.offset},
         Line{"Exposure", spec.exposure}, Line{"Where", spec.where}}) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "model/robust.h"
 #include "solve/spectrum.h"
 
 namespace linkfit {
@@ -48,15 +49,27 @@ void orthogonalise(std::vector<SparseVector>& functions, const BlockMatrix& cova
 
 Matrix covariance_of(const ModelState& model, const std::vector<SparseVector>& functions) {
   const BlockMatrix& held = model.covariance;
+  const Index leading = held.diagonal.size();
+  const auto leads = [&](const SparseVector& function) {
+    return !function.empty() && function[0].index < leading;
+  };
+  const bool any_leads = std::ranges::any_of(functions, leads);
+  const Matrix dense = held.dense.selfadjointView<Eigen::Lower>();
   const Index count = std::ssize(functions);
   Matrix covariance(count, count);
+  Vector with(held.size());
   for (Index j = 0; j < count; ++j) {
-    const Vector function = to_dense(functions[j], held.size());
-    // What joins two levels of a diagonal block is only in the factor.
-    const Vector with =
-        held.diagonal.size() > 0 ? model.factor.solve(function) : held.times(function);
+    if (any_leads) {  // what joins two levels of the leading block is only in the factor
+      with = model.factor.solve(to_dense(functions[j], held.size()));
+    } else {
+      with.tail(dense.rows()).setZero();
+      for (const auto [position, weight] : functions[j])
+        with.tail(dense.rows()) += weight * dense.col(position - leading);
+    }
     for (Index i = 0; i < count; ++i) covariance(i, j) = dot(functions[i], with);
   }
+  // A sandwich has no factor, and none of the absorbed effects.
+  if (any_leads && is_robust(model.spec)) covariance.setConstant(kUndefined);
   return model.estimates.dispersion * covariance;
 }
 
@@ -70,8 +83,11 @@ WaldTest wald_test(const ModelState& model, Maximum& maximum, const std::vector<
     refuse("A Wald test takes at most {} coefficients, and this one has {}. Use --test lrt.",
            kMostTested, functions.size());
   }
-  for (const SparseVector& alias : maximum.aliases)
-    eliminate(functions, basis.model_from_scaled(model.shape, to_dense(alias, model.shape.size())));
+  for (const SparseVector& alias : maximum.aliases) {
+    const SparseVector direction = basis.model_direction(model.shape, alias);
+    if (std::ranges::any_of(direction, [&](const Entry& entry) { return !in_use[entry.index]; }))
+      eliminate(functions, to_dense(direction, model.shape.size()));
+  }
   WaldTest test{kUndefined, static_cast<double>(functions.size())};
   const auto runs_off = [&](const SparseVector& function) {
     return maximum.separation && maximum.separation->fate_of(function) != 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "base/random.h"
 
 namespace linkfit {
@@ -12,8 +13,7 @@ void Basis::use(const Shape& shape, const std::vector<bool>& in_use) {
   blends.clear();
   for (const bool leading : {true, false}) {
     for (int column = 0; column < shape.size(); ++column) {
-      const bool in_block = shape.group_of_column[column] == shape.diagonal_group;
-      if (in_use[column] && in_block == leading) columns.push_back(column);
+      if (in_use[column] && shape.group_of(column).leading == leading) columns.push_back(column);
     }
     if (leading) diagonal = size();
   }
@@ -45,6 +45,27 @@ Vector Basis::model_from_scaled(const Shape& shape, const Vector& scaled) const 
     const double shift = own.dot(centre.segment(part.first, part.size()));
     own.head(part.layout->constant_columns).array() -= shift;
   }
+  return model;
+}
+
+SparseVector Basis::model_direction(const Shape& shape, const SparseVector& scaled) const {
+  SparseVector model;
+  std::vector<double> shifts(shape.predictors.size());
+  double size = 0;
+  for (const auto [column, value] : scaled) {
+    model.push_back({column, value * scale[column]});
+    shifts[shape.predictor_of(column)] += model.back().value * centre[column];
+    size += std::abs(model.back().value * centre[column]);
+  }
+  for (std::size_t k = 0; k < shifts.size(); ++k) {
+    const Shape::Part& part = shape.predictors[k];
+    for (int j = 0; shifts[k] != 0 && j < part.layout->constant_columns; ++j)
+      model.push_back({part.first + j, -shifts[k]});
+  }
+  consolidate(model);
+  std::erase_if(model, [&](const Entry& entry) {
+    return std::abs(entry.value) <= (shape.in_constant(entry.index) ? 1e-9 * size : 0);
+  });
   return model;
 }
 

@@ -45,6 +45,8 @@ struct Basis {
   /// For a basis without blends, and a vector that is zero at the columns not in use.
   [[nodiscard]] Vector solver_from_scaled(const Vector& scaled) const { return scaled(columns); }
   [[nodiscard]] Vector model_from_scaled(const Shape& shape, const Vector& scaled) const;
+  /// The same for a direction, where what centring leaves of a constant may be rounding.
+  [[nodiscard]] SparseVector model_direction(const Shape& shape, const SparseVector& scaled) const;
 };
 
 using BasisPtr = std::shared_ptr<const Basis>;

@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 namespace linkfit {
@@ -19,6 +20,11 @@ struct Entry {
 /// Entries in rising order of index.
 using SparseVector = std::vector<Entry>;
 
+struct Coupling;
+/// The product with what a coupling adds to a leading block, and its part at some positions.
+Vector times(const Coupling& coupling, const Vector& v);
+std::shared_ptr<const Coupling> part_of(const Coupling& coupling, const Eigen::ArrayXi& positions);
+
 /// A symmetric matrix whose leading block is diagonal:
 ///
 ///     [ diag(diagonal)  cross' ]
@@ -30,6 +36,9 @@ struct BlockMatrix {
   Vector diagonal;
   Matrix cross;
   Matrix dense;  ///< the lower triangle
+  /// If the leading block holds several factors, what lies off its diagonal (see coupling.h). Only
+  /// `part`, `times` and `quadratic_form` see it.
+  std::shared_ptr<const Coupling> coupling{};
 
   static BlockMatrix zero(Index leading, Index rest) {
     return {Vector::Zero(leading), Matrix::Zero(rest, leading), Matrix::Zero(rest, rest)};
@@ -57,7 +66,8 @@ struct BlockMatrix {
     const auto size = static_cast<int>(diagonal.size());
     const Eigen::ArrayXi leading = positions.head((positions < size).count());
     const Eigen::ArrayXi rest = positions.tail(positions.size() - leading.size()) - size;
-    return {diagonal(leading), cross(rest, leading), dense(rest, rest)};
+    return {diagonal(leading), cross(rest, leading), dense(rest, rest),
+            coupling ? part_of(*coupling, leading) : nullptr};
   }
   [[nodiscard]] Vector times(const Vector& v) const {
     const auto head = v.head(diagonal.size());
@@ -65,10 +75,11 @@ struct BlockMatrix {
     Vector product(size());
     product << diagonal.cwiseProduct(head) + (cross.transpose() * tail),
         (cross * head) + (dense.selfadjointView<Eigen::Lower>() * tail);
+    if (coupling) product.head(diagonal.size()) += linkfit::times(*coupling, head);
     return product;
   }
 
-  /// v'Mv, taking the leading block as diagonal.
+  /// v'Mv.
   [[nodiscard]] double quadratic_form(const SparseVector& v) const {
     double sum = 0;
     for (auto a = v.begin(); a != v.end(); ++a) {
@@ -78,7 +89,12 @@ struct BlockMatrix {
       }
       sum += row * a->value;
     }
-    return sum;
+    if (!coupling) return sum;
+    Vector head = Vector::Zero(diagonal.size());
+    for (const auto [index, value] : v) {
+      if (index < head.size()) head[index] = value;
+    }
+    return sum + head.dot(linkfit::times(*coupling, head));
   }
 
  private:

@@ -178,6 +178,12 @@ Sums Pass::products(const Request& request, bool with_response, Write write_term
 
   const double cycles = kTaskCycles + (kTaskCyclesPerSum * static_cast<double>(products.size()));
   const double task_rows = cycles / PassCost(shape_, *request.basis).of(request.ask);
+  std::shared_ptr<double> weights;
+  if (shape_.coupled && products.with_information()) {
+    if (!crossing_) crossing_ = cross_factors();
+    weights = allocate<double>(crossing_->rows());
+    if (!request.sample.whole()) std::fill_n(weights.get(), crossing_->rows(), 0.0);
+  }
   double* const total = total_.zeroed(products.size());
   sweep(
       request.sample, task_rows, slots_, [&](Store& slot) { slot.zeroed(products.size()); },
@@ -188,9 +194,26 @@ Sums Pass::products(const Request& request, bool with_response, Write write_term
         if (effects_) add_effects(*effects_, groups_, block);
         write_terms(block);
         products.add(block, with_pearson, slot.values.get());
+        if (weights) crossing_->keep_weights(block, weights.get());
       },
       [&](Store& slot) { products.merge(slot.values.get(), total); });
-  return products.sort(total);
+  Sums sums = products.sort(total);
+  if (weights) {
+    sums.information.coupling = std::make_shared<Coupling>(
+        Coupling{crossing_, std::move(weights), leading_cells(*plan_), &workers_});
+  }
+  return sums;
+}
+
+std::shared_ptr<const Crossing> Pass::cross_factors() {
+  std::size_t rows = 0;
+  frames_.scan([&](std::span<const Frame> frames) {
+    for (const Frame& frame : frames) rows = frame.first_row + frame.rows;
+  });
+  return std::make_shared<Crossing>(shape_, rows, [&](const std::function<void(Block&)>& read) {
+    reduce<bool>(
+        {}, [&](Block& block, bool /*nothing*/) { read(block); }, [](bool, bool) {});
+  });
 }
 
 Sums Pass::products(const Request& request) {

@@ -7,6 +7,7 @@
 #include "base/workers.h"
 #include "formula/design.h"
 #include "pass/block.h"
+#include "pass/coupling.h"
 #include "pass/evaluator.h"
 
 namespace linkfit {
@@ -66,6 +67,7 @@ class Pass final : public Evaluator {
   Taylor constant(double log_dispersion);
   std::vector<std::vector<double>> numbers(Sample sample);
   Sums open_margins(const Drift& drift);
+  std::shared_ptr<const Crossing> cross_factors();
 
   const Frames& frames_;
   const Shape& shape_;
@@ -74,6 +76,7 @@ class Pass final : public Evaluator {
   Workers& workers_;
   std::shared_ptr<const Effects> effects_;
   Groups groups_ = Groups::none;
+  std::shared_ptr<const Crossing> crossing_;  ///< of a coupled shape, once it has been needed
 
   // Kept from one request to the next while the basis stays the same.
   std::optional<Plan> plan_;

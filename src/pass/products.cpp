@@ -83,7 +83,10 @@ Products::Cross Products::lay_out_cross(std::size_t k, std::size_t l) {
   if (k != l) add_side(l, k);
   for (std::size_t g = 0; g < parts[k].sparse_used; ++g) {
     Pairs pairs{g, {}};
-    for (std::size_t h = 0; h < (k == l ? g : parts[l].sparse_used); ++h) {
+    // Leading groups come first, and what joins two of them is the coupling.
+    const bool coupled =
+        k == l && plan_.shape.coupled && plan_.shape.groups[parts[k].sparse[g].group].leading;
+    for (std::size_t h = 0; !coupled && h < (k == l ? g : parts[l].sparse_used); ++h) {
       pairs.tables.push_back(reserve(cells(k, g) * cells(l, h)));
     }
     cross.pairs.push_back(std::move(pairs));

@@ -23,7 +23,20 @@ const PredictorLayout& layout_for(const Predictor& predictor, const Layout& layo
 
 }  // namespace
 
-Shape::Shape(const Layout& layout, const Family& family) : layout(&layout) {
+bool is_coupled(const Layout& layout) {
+  double largest = 0;
+  double others = 0;
+  for (std::size_t group = 1; group <= layout.absorbed.size(); ++group) {
+    const auto width =
+        static_cast<double>(layout.predictors[0].groups[group].column_of_cell.size() - 1);
+    others += std::min(largest, width);
+    largest = std::max(largest, width);
+  }
+  return largest * others > 4e6 || largest * others * others > 4e8;
+}
+
+Shape::Shape(const Layout& layout, const Family& family)
+    : layout(&layout), coupled(is_coupled(layout)) {
   int widest = kLeastDiagonal - 1;
   groups.reserve(layout.predictors[0].groups.size() + family.size());
   for (const Predictor& predictor : family.traits().predictors) {
@@ -38,13 +51,18 @@ Shape::Shape(const Layout& layout, const Family& family) : layout(&layout) {
         ++width;
       }
       groups.push_back({&columns, static_cast<int>(predictors.size()), width >= kLeastSparse});
-      if (width > widest) {
+      const bool absorbed = predictors.empty() && group <= std::ssize(layout.absorbed);
+      if (width > widest && (absorbed || layout.absorbed.empty())) {
         widest = width;
         diagonal_group = group;
       }
     }
     predictors.push_back(part);
   }
+  if (diagonal_group < 0) return;
+  groups[diagonal_group].leading = true;
+  for (std::size_t group = 1; coupled && group <= layout.absorbed.size(); ++group)
+    groups[group].leading = groups[group].sparse = true;
 }
 
 const std::string& Shape::name_of(int column) const {

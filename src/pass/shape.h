@@ -24,6 +24,7 @@ struct Shape {
     int predictor;
     /// A sparse group is worked on as a code for each row. A dense one is cheaper written out.
     bool sparse;
+    bool leading = false;  ///< its columns are in the information's leading block
   };
 
   Shape(const Layout& layout, const Family& family);
@@ -38,14 +39,25 @@ struct Shape {
   }
   /// The column is one of those that add up to its predictor's constant.
   [[nodiscard]] bool in_constant(int column) const;
+  [[nodiscard]] bool is_hidden(int column) const {
+    const Part& part = predictors[predictor_of(column)];
+    return column - part.first < part.layout->hidden;
+  }
+  [[nodiscard]] bool absorbs() const { return !layout->absorbed.empty(); }
 
   const Layout* layout;
   std::vector<Part> predictors;
   std::vector<Group> groups;
   std::vector<int> group_of_column;
-  /// The group whose block of the information is kept as a diagonal, or -1.
+  /// The group whose block of the information is kept as a diagonal, or -1. With absorbed factors
+  /// it is the largest of those.
   int diagonal_group = -1;
+  bool coupled;  ///< the other absorbed factors lead too
 };
+
+/// Whether a table of the largest absorbed factor's levels against the others', or eliminating with
+/// it, would cost more than iterating over the rows (see coupling.h).
+bool is_coupled(const Layout& layout);
 
 /// The columns that add up to the part's constant are all in use, so centring changes no model.
 inline bool has_constant(const Shape::Part& part, const std::vector<bool>& in_use) {

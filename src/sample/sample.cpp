@@ -5,6 +5,7 @@
 #include "analysis/study.h"
 #include "base/errors.h"
 #include "linkfit/spill.h"
+#include "model/absorbed.h"
 #include "model/notes.h"
 #include "model/robust.h"
 #include "model/summary.h"
@@ -79,6 +80,7 @@ Posterior sample(const Spec& given, const DesignSpec& design, const Source& data
   const Spec spec = by_likelihood(given);
   Workers workers(control);
   const LearntDesign learnt = Design::learn(design, data, Design::Check::always, workers);
+  require_unabsorbed(learnt.design.layout(), "sample");
   const double power = power_of(spec, learnt, workers);
   View view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers);
   require_likelihood(*view.family, "sample",

@@ -172,12 +172,20 @@ std::vector<SparseVector> null_space(const Problem& problem, const Basis& first_
     if (round == 0) norms = uncentred_norms(shape, *basis, sums);
     const BlockMatrix own = within_predictors(shape, *basis, sums.information);
     const Vector floors = rounding_floors(*basis, norms);
-    const Factor factor(own, {.least_ratio = kWeakPivot, .floor = floors});
+    const Factor factor(own, {.least_ratio = kWeakPivot, .floor = floors, .thorough = true});
 
     auto next = std::make_shared<Basis>(*basis);
     std::vector<int> aliased;
     bool settled = true;
+    for (SparseVector& direction : factor.leading_dependences()) {
+      for (Entry& entry : direction) entry.index = basis->columns[entry.index];
+      directions.push_back(std::move(direction));
+    }
     for (const int position : weak_positions(factor, own)) {
+      if (position < basis->diagonal) {
+        aliased.push_back(position);
+        continue;
+      }
       const double squares = own.at(position, position);
       Vector weights =
           squares == 0 ? Vector::Unit(basis->size(), position) : factor.residual_of(position);
@@ -186,7 +194,7 @@ std::vector<SparseVector> null_space(const Problem& problem, const Basis& first_
           vanishes_exactly(shape, *basis, own, weights)) {
         aliased.push_back(position);
         directions.push_back(pruned(basis->scaled_from_solver(weights)));
-      } else if (position >= basis->diagonal) {
+      } else {
         set_blend(*next, position, basis->scaled_from_solver(weights));
         settled = false;
       }
@@ -194,7 +202,8 @@ std::vector<SparseVector> null_space(const Problem& problem, const Basis& first_
     if (settled && drift && shape.predictors.size() > 1) {
       // What is left joins predictors, as when two classes run off from a third together. No
       // blend refines these, so they have fewer digits.
-      const Factor joint(sums.information, {.least_ratio = 1e-10, .floor = floors});
+      const Factor joint(sums.information,
+                         {.least_ratio = 1e-10, .floor = floors, .thorough = true});
       for (const int position : joint.skipped()) {
         if (std::ranges::binary_search(aliased, position)) continue;
         directions.push_back(

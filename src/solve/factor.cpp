@@ -1,8 +1,10 @@
 #include "solve/factor.h"
-#include "solve/product.h"
 
 #include <algorithm>
 #include <cmath>
+
+#include "solve/coupled.h"
+#include "solve/product.h"
 
 namespace linkfit {
 namespace {
@@ -36,23 +38,63 @@ void invert(const Eigen::Ref<const Matrix>& lower, Eigen::Ref<Matrix> inverse, W
 
 Factor::Factor(BlockMatrix matrix, const Options& options)
     : parts_(std::move(matrix)), pivots_(parts_.size()) {
-  auto& [diagonal, cross, lower] = parts_;
-  const Index leading = diagonal.size();
+  auto& [diagonal, cross, lower, coupling] = parts_;
   const Vector dense_diagonal = lower.diagonal();
   if (options.ridge.size() > 0) lower.diagonal() += options.ridge.tail(lower.rows());
   const Matrix plain = cross;
-  for (Index j = 0; j < leading; ++j) {
-    const double own = diagonal[j];
-    if (options.ridge.size() > 0) diagonal[j] += options.ridge[j];
-    if (accept(j, diagonal[j], own, options)) {
-      cross.col(j) /= diagonal[j];
-    } else {
-      diagonal[j] = 1;
-      cross.col(j).setZero();
+  diagonal = accept_leading(std::move(diagonal), options);
+  if (coupling) {
+    eliminate_coupled(plain, options);
+  } else {
+    for (Index j = 0; j < diagonal.size(); ++j) {
+      if (diagonal[j] != 0) cross.col(j) /= diagonal[j];
     }
+  }
+  for (const int j : skipped_) {
+    diagonal[j] = 1;
+    cross.col(j).setZero();
   }
   add_product(lower, cross, plain.transpose(), {-1, true, options.workers});
   eliminate(0, lower.rows(), dense_diagonal, options);
+}
+
+Vector Factor::accept_leading(Vector diagonal, const Options& options) {
+  for (Index j = 0; j < diagonal.size(); ++j) {
+    const double own = diagonal[j];
+    if (options.ridge.size() > 0) diagonal[j] += options.ridge[j];
+    if (!accept(j, diagonal[j], own, options)) diagonal[j] = 0;
+  }
+  return diagonal;
+}
+
+void Factor::eliminate_coupled(const Matrix& plain, const Options& options) {
+  auto& [diagonal, cross, lower, coupling] = parts_;
+  std::shared_ptr<CoupledSolver> solver;
+  std::optional<CoupledSolver::Solutions> found;
+  if (!indefinite_) {
+    solver = std::make_shared<CoupledSolver>(*coupling, diagonal, options.thorough);
+    found = solver->solve_rows(plain);
+  }
+  if (!found) {  // what reflecting is to pivots
+    indefinite_ = true;
+    skipped_.clear();
+    const Coupling sizes = coupling->absolute();
+    solver =
+        std::make_shared<CoupledSolver>(sizes, accept_leading(sizes.diagonal(), options), false);
+    found = solver->solve_rows(plain);
+  }
+  if (!found) refuse_loose_factors();
+  cross = std::move(found->rows);
+  // With this, the error of what is left of the other columns is the square of the solutions'.
+  add_product(lower, found->residuals, cross.transpose(), {-1, true, options.workers});
+  for (const SparseVector& dependence : solver->dependences()) {
+    skipped_.push_back(dependence.back().index);
+    pivots_[skipped_.back()] = least_ratio_ = 0;
+  }
+  std::ranges::sort(skipped_);
+  diagonal.setConstant(std::nan(""));
+  coupling.reset();
+  coupled_ = std::move(solver);
 }
 
 void Factor::eliminate(Index first, Index end, const Vector& diagonal, const Options& options) {
@@ -114,19 +156,21 @@ double Factor::log_determinant() const {
 }
 
 Vector Factor::solve(Vector right) const {
-  const auto& [diagonal, cross, lower] = parts_;
+  const auto& [diagonal, cross, lower, coupling] = parts_;
   auto head = right.head(diagonal.size());
   auto tail = right.tail(lower.rows());
   if (head.size() > 0) tail.noalias() -= cross * head;
   lower.triangularView<Eigen::Lower>().solveInPlace(tail);
   for (const int j : skipped_) right[j] = 0;
   lower.transpose().triangularView<Eigen::Upper>().solveInPlace(tail);
-  if (head.size() > 0) head = head.cwiseQuotient(diagonal) - (cross.transpose() * tail);
+  if (head.size() == 0) return right;
+  head = (coupled_ ? coupled_->solve(head) : Vector(head.cwiseQuotient(diagonal))) -
+         (cross.transpose() * tail);
   return right;
 }
 
 Vector Factor::colour(Vector noise) const {
-  const auto& [diagonal, cross, lower] = parts_;
+  const auto& [diagonal, cross, lower, coupling] = parts_;
   for (const int j : skipped_) noise[j] = 0;
   auto head = noise.head(diagonal.size());
   auto tail = noise.tail(lower.rows());
@@ -136,7 +180,7 @@ Vector Factor::colour(Vector noise) const {
 }
 
 Vector Factor::residual_of(Index position) const {
-  const auto& [diagonal, cross, lower] = parts_;
+  const auto& [diagonal, cross, lower, coupling] = parts_;
   Vector weights = Vector::Unit(parts_.size(), position);
   const Index count = position + 1 - diagonal.size();
   if (count <= 0) return weights;
@@ -145,6 +189,17 @@ Vector Factor::residual_of(Index position) const {
   lower.topLeftCorner(count, count).transpose().triangularView<Eigen::Upper>().solveInPlace(tail);
   weights.head(diagonal.size()) = -cross.topRows(count).transpose() * tail;
   return weights;
+}
+
+std::vector<SparseVector> Factor::leading_dependences() const {
+  std::vector<SparseVector> all;
+  if (coupled_) all = coupled_->dependences();
+  std::vector<bool> found(parts_.diagonal.size());
+  for (const SparseVector& dependence : all) found[dependence.back().index] = true;
+  for (const int j : skipped_) {
+    if (j < parts_.diagonal.size() && !found[j]) all.push_back({{j, 1}});
+  }
+  return all;
 }
 
 Matrix Factor::inverse_triangle(Workers* workers) const {

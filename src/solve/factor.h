@@ -2,13 +2,19 @@
 
 #include <vector>
 
+#include <memory>
 #include "base/workers.h"
 #include "pass/block_matrix.h"
 
 namespace linkfit {
 
+class CoupledSolver;
+
 /// The Cholesky factor of a block matrix, with the diagonal block eliminated first. Columns are
 /// taken in order, and one whose pivot is too small is skipped, as if it weren't there.
+///
+/// A coupled leading block is solved by iteration. Its own inverse is then out of reach, and all
+/// that needs it is NaN: that part of `inverse`, the determinant, and solves from `parts()`.
 class Factor {
  public:
   struct Options {
@@ -19,6 +25,7 @@ class Factor {
     /// A negative pivot is replaced by its size. Where a likelihood curves upwards, Newton's step
     /// then goes away from the minimum, and as far as it would have gone towards it.
     bool reflect = false;
+    bool thorough = false;       ///< see `CoupledSolver`
     Workers* workers = nullptr;  ///< to share a large matrix among
   };
 
@@ -47,6 +54,9 @@ class Factor {
   [[nodiscard]] Vector colour(Vector noise) const;
   /// The combination that is the column at `position` less its regression on the earlier ones.
   [[nodiscard]] Vector residual_of(Index position) const;
+  /// For each skipped position of the leading block, the combination that ends there and has no
+  /// information.
+  [[nodiscard]] std::vector<SparseVector> leading_dependences() const;
   /// The inverse of L, with zero rows where a column was skipped.
   [[nodiscard]] Matrix inverse_triangle(Workers* workers = nullptr) const;
   /// The inverse, less what joins two positions of the diagonal block.
@@ -55,10 +65,14 @@ class Factor {
 
  private:
   bool accept(Index position, double& pivot, double diagonal, const Options& options);
+  /// The leading block's diagonal with the ridge, and with zeros at the positions that it skips.
+  Vector accept_leading(Vector diagonal, const Options& options);
+  void eliminate_coupled(const Matrix& plain, const Options& options);
   void eliminate(Index first, Index end, const Vector& diagonal, const Options& options);
 
   BlockMatrix parts_;  ///< with 1 on the diagonal of a skipped column, and zeros below it
   Vector pivots_;
+  std::shared_ptr<const CoupledSolver> coupled_;
   std::vector<int> skipped_;
   bool indefinite_ = false;
   double least_ratio_ = 1;

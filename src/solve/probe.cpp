@@ -39,15 +39,19 @@ void Probe::refactor(const Problem& problem, Request& request) {
     // pivots would hide an aliased column.
     const bool reflected = factor.indefinite() && request.terms == Terms::likelihood &&
                            !problem.family.traits().quadratic;
+    // An iteration shows no pivots, and so not every dependence among three factors.
+    const bool unseen =
+        !rank_known && problem.shape.coupled && problem.shape.layout->absorbed.size() > 2;
     const bool weak = (factor.indefinite() && !(reflected && rank_known)) ||
                       factor.least_ratio() < (rough ? kDelicatePivot : least_pivot);
-    if (!weak || round == kMostRounds) return;
+    if (!(weak || unseen) || round == kMostRounds) return;
 
     const Point before = point;
     if (!std::exchange(rank_known, true) && drop_aliased(problem)) {
       sums = evaluate(problem, request);
       continue;
     }
+    if (!weak) return;
     if (rough && (!reflected || factor.least_ratio() < kDelicatePivot)) {
       rough_serves = false;
       request.ask = Ask::information;

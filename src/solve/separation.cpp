@@ -4,8 +4,9 @@
 #include <cmath>
 #include <limits>
 #include <map>
-#include <numeric>
 
+#include "linkfit/error.h"
+#include "solve/components.h"
 #include "solve/conditioning.h"
 
 namespace linkfit {
@@ -27,43 +28,82 @@ SparseVector sum_of(const std::vector<SparseVector>& all, const std::vector<int>
   return sum;
 }
 
-/// The direction in model coordinates, where what centring leaves of a constant may be rounding.
-SparseVector in_model(const Shape& shape, const Basis& basis, const SparseVector& direction) {
-  const Vector scaled = to_dense(direction, shape.size());
-  Vector model = basis.model_from_scaled(shape, scaled);
-  const double shifts =
-      scaled.cwiseProduct(basis.centre).cwiseProduct(basis.scale).cwiseAbs().sum();
-  for (int column = 0; column < shape.size(); ++column) {
-    if (shape.in_constant(column) && std::abs(model[column]) <= kUnmoved * shifts)
-      model[column] = 0;
+/// A level whose rows are all set aside is a direction of its own, so any other direction may give
+/// it any value. One that moves all a factor's other levels alike, as the first level's does, takes
+/// it along. It then leaves that level's rows alone, and the two are separate parts.
+void take_along_free_levels(const Shape& shape, const Basis& basis,
+                            std::vector<SparseVector>& directions) {
+  std::vector<std::vector<int>> free(shape.groups.size());
+  std::vector<std::ptrdiff_t> widths(shape.groups.size());
+  for (const int column : basis.columns) ++widths[shape.group_of_column[column]];
+  for (const SparseVector& direction : directions) {
+    if (direction.size() == 1 && shape.is_indicator(direction[0].index))
+      free[shape.group_of_column[direction[0].index]].push_back(direction[0].index);
   }
-  return to_sparse(model);
+  for (SparseVector& direction : directions) {
+    SparseVector more;
+    for (auto first = direction.begin(); first != direction.end();) {
+      const int group = shape.group_of_column[first->index];
+      const auto end = std::find_if(first, direction.end(), [&](const Entry& entry) {
+        return shape.group_of_column[entry.index] != group;
+      });
+      const auto alike = [&](const Entry& entry) {
+        return std::abs(entry.value - first->value) < kUnmoved;
+      };
+      if (end - first > 1 && end - first + std::ssize(free[group]) == widths[group] &&
+          std::all_of(first, end, alike)) {
+        for (const int column : free[group]) more.push_back({column, first->value});
+      }
+      first = end;
+    }
+    direction.insert(direction.end(), more.begin(), more.end());
+    consolidate(direction);
+  }
+}
+
+/// A margin says nothing new if each direction in it raises a margin of its own the same way, as
+/// in a row of two separated levels. It would only join their parts.
+void drop_implied(int directions, std::vector<std::pair<SparseVector, double>>& margins) {
+  std::vector<int> signs(directions);
+  const auto sign_of = [](const Entry& move) { return move.value > 0 ? 1 : 2; };
+  for (const auto& [moves, size] : margins) {
+    if (moves.size() == 1) signs[moves[0].index] |= sign_of(moves[0]);
+  }
+  std::erase_if(margins, [&](const auto& margin) {
+    const auto& [moves, size] = margin;
+    return moves.size() > 1 && size >= 1 && std::ranges::all_of(moves, [&](const Entry& move) {
+             return signs[move.index] == sign_of(move);
+           });
+  });
 }
 
 }  // namespace
 
 void Separation::split(int directions,
                        const std::vector<std::pair<SparseVector, double>>& margins) {
-  std::vector<int> parent(directions);
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root = [&](int index) {
-    while (parent[index] != index) index = parent[index] = parent[parent[index]];
-    return index;
-  };
+  constexpr std::size_t kMostDirections = 10'000;  // of one part, which is dense
+  Components sets(directions);
   for (const auto& [moves, size] : margins) {
-    for (const Entry& move : moves) parent[root(move.index)] = root(moves[0].index);
+    for (const Entry& move : moves) sets.join(move.index, moves[0].index);
   }
   struct Members {
     std::vector<int> directions;
     std::vector<std::size_t> margins;
   };
   std::map<int, Members> members;
-  for (int index = 0; index < directions; ++index) members[root(index)].directions.push_back(index);
+  for (int index = 0; index < directions; ++index)
+    members[sets.root(index)].directions.push_back(index);
   for (std::size_t i = 0; i < margins.size(); ++i) {
-    members[root(margins[i].first[0].index)].margins.push_back(i);
+    members[sets.root(margins[i].first[0].index)].margins.push_back(i);
   }
   place_of_direction_.resize(directions);
   for (auto& [key, own] : members) {
+    if (own.directions.size() > kMostDirections) {
+      throw FitError(
+          "Nearly all the rows are predicted perfectly, so no finite estimates exist. Drop the "
+          "term "
+          "that predicts them, or merge levels.");
+    }
     for (int j = 0; j < std::ssize(own.directions); ++j) {
       place_of_direction_[own.directions[j]] = {static_cast<int>(parts_.size()), j};
     }
@@ -94,10 +134,12 @@ std::optional<Separation> Separation::find(const Problem& problem, Probe& probe,
   drift->directions = null_space(problem, *basis, drift);
   const std::vector<SparseVector>& directions = drift->directions;
   if (directions.size() <= known) return std::nullopt;
+  take_along_free_levels(shape, *basis, drift->directions);
+  auto margins =
+      problem.data.evaluate({.ask = Ask::open_margins, .basis = basis, .drift = drift}).margins;
+  drop_implied(static_cast<int>(directions.size()), margins);
   Separation found;
-  found.split(
-      static_cast<int>(directions.size()),
-      problem.data.evaluate({.ask = Ask::open_margins, .basis = basis, .drift = drift}).margins);
+  found.split(static_cast<int>(directions.size()), margins);
 
   std::vector<SparseVector> free;
   Basis limit = *basis;
@@ -117,7 +159,7 @@ std::optional<Separation> Separation::find(const Problem& problem, Probe& probe,
 
   found.moves_of_column_.resize(shape.size());
   for (int index = 0; index < std::ssize(directions); ++index) {
-    for (const auto [column, value] : in_model(shape, limit, directions[index])) {
+    for (const auto [column, value] : limit.model_direction(shape, directions[index])) {
       found.moves_of_column_[column].push_back({index, value});
     }
   }

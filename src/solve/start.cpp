@@ -178,7 +178,7 @@ bool begin_cold(const Problem& problem, const Newton::Goal& goal,
 std::vector<Sample> samples_for(const Problem& problem, const Basis& basis) {
   constexpr double kRuns = 256;
   constexpr double kLastShare = 1.0 / 8;
-  if (problem.family.traits().quadratic) return {};
+  if (problem.family.traits().quadratic || problem.shape.coupled) return {};
   std::vector<Sample> samples;
   const auto add = [&](double rows) {
     const auto run =
@@ -248,7 +248,10 @@ Newton begin_newton(const Problem& problem, const Newton::Goal& goal,
     if (begin_warm(problem, goal, start, samples, newton)) return newton;
   }
   Newton newton(problem.shape, std::move(first));
-  if (begin_cold(problem, goal, start, newton)) return newton;
+  if (begin_cold(problem, goal, start, newton)) {
+    if (problem.shape.absorbs()) newton.learn_bend(problem);
+    return newton;
+  }
   throw FitError(fmt::format(
       "No coefficients were found for which the {} link gives every row a valid mean. Add an "
       "intercept, check the offset, or use a link without bounds, such as log or logit.",

@@ -21,9 +21,9 @@ std::vector<int> reported_positions(const Shape& shape, const Basis& basis) {
 }
 
 /// Finds the absorbed factors that have each level in one cluster.
-class Nesting {
+class LevelClusters {
  public:
-  explicit Nesting(const Shape& shape) : shape_(shape) {
+  explicit LevelClusters(const Shape& shape) : shape_(shape) {
     for (std::size_t group = 1; group <= shape.layout->absorbed.size(); ++group)
       clusters_.emplace_back(shape.groups[group].columns->column_of_cell.size(), -1);
   }
@@ -102,7 +102,7 @@ Influences influences_of(const Fitting& fitting, const Maximum& maximum, int pow
   }
 
   formula::KeyMap known;
-  Nesting nesting(shape);
+  LevelClusters nesting(shape);
   std::vector<double> sums;
   for_each_influence(fitting, maximum, [&](Block& block, const Matrix& influences) {
     const double* keys = block.product({shape.layout->response.cluster}, block.terms().value);

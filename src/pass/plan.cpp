@@ -25,7 +25,7 @@ Plan::Plan(const Shape& shape, BasisPtr basis_ptr, bool with_silent)
 
   parts[0].dense.reserve(shape.groups.size());
   const auto list = [&](int group, bool used) {
-    const auto& [columns, predictor, sparse] = shape.groups[group];
+    const auto& [columns, predictor, sparse, leading] = shape.groups[group];
     const int first = shape.predictors[predictor].first;
     const int cells = static_cast<int>(columns->column_of_cell.size());
     Part& part = parts[predictor];

@@ -24,7 +24,7 @@ Study study_of(const Spec& spec, const Source& data, const std::string& group,
   Spec own = by_likelihood(spec);
   own.firth = false;
   Study study(own, design, data, control);
-  require_errors_of_effects(study.model(), "check");
+  require_errors_of_effects(study.model(), "Checking a model");
   return study;
 }
 

@@ -116,6 +116,11 @@ Result residuals(const Spec& spec, const Source& data, const ResidualsOptions& o
 Result residuals_of(const Study& study, const ResidualsOptions& options) {
   Result result = study.result();
   result.values.push_back(seed_value(options.seed));
+  if (study.shape().coupled) {
+    result.notes.push_back({"no_errors",
+                            "With several absorbed factors of so many levels, the leverages and "
+                            "the measures that rest on them are not known."});
+  }
   std::vector<ResultColumn> own_columns;
   own_columns.reserve(kNames.size());
   for (const auto& [key, label] : kNames) own_columns.push_back({key, label, {}});

@@ -80,7 +80,9 @@ Variant::Variant(const Study& study, const Rowset& rowset, Workers& workers)
     : rowset_(rowset),
       numbers_(rowset.numbers.size()),
       levels_(rowset.levels.size()),
-      frames_([this](const Frames::Visit& visit) { visit({&frame_, 1}); }),
+      frames_([this](const Frames::Visit& visit) {
+        visit({&frame_, 1});
+      }),
       shape_(rowset.layout, study.family()),
       pass_(frames_, shape_, study.family(), {}, workers),
       problem_{pass_,
@@ -124,6 +126,7 @@ void Variant::resample(std::span<const double> counts) {
     frame_.factors[factor].codes.values = levels_[factor].data();
   }
   frame_.rows = rows;
+  pass_.forget_rows();
   problem_.rows = static_cast<double>(rows);
 }
 

@@ -178,7 +178,7 @@ std::vector<ResultTable> spread_tables(const ModelState& model) {
 ResultTable group_labels(const ModelState& model) {
   if (!model.effects)
     refuse(
-        "The model has no random effects and absorbs no factor. Add one to the formula, as in + (1 "
+        "The model has no random effects. Add one to the formula, as in + (1 "
         "| group).");
   std::vector<std::string> parts;
   std::vector<std::string> groups;

@@ -33,6 +33,8 @@ class Pass final : public Evaluator {
   }
 
   Sums evaluate(const Request& request) override;
+  /// Must follow a change in which rows the frames have, or in their levels.
+  void forget_rows() { crossing_.reset(); }
 
   /// The same sums for row terms of the caller's own, which `write_terms` puts in each block once
   /// its predictors are set. The response is not loaded.

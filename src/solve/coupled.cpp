@@ -24,6 +24,41 @@ auto lane_products(const A& a, const B& b) {
   return sums;
 }
 
+/// What an iteration may leave of an entry of a dependence, beside the largest.
+constexpr double kNoise = 1e-5;
+
+/// Dependences among indicators mostly have whole weights, which clears them of the noise.
+SparseVector cleared(const Vector& dependence) {
+  const Eigen::ArrayXd sizes = dependence.cwiseAbs() / dependence.cwiseAbs().maxCoeff();
+  const double unit =
+      (sizes > kNoise).select(dependence.array().abs(), dependence.norm()).minCoeff();
+  const Vector whole = (dependence / unit).array().round();
+  if ((whole - (dependence / unit)).cwiseAbs().maxCoeff() < 1e-3)
+    return to_sparse(whole / whole.cwiseAbs().maxCoeff());
+  return to_sparse((sizes > kNoise * kNoise).select(dependence, 0));
+}
+
+/// A basis of the rows' span, of which each ends at a position where the others are zero.
+std::vector<SparseVector> echelon_form(Matrix rows) {
+  std::vector<Index> ends;
+  for (Index position = rows.cols(); position-- > 0 && std::ssize(ends) < rows.rows();) {
+    const Index done = std::ssize(ends);
+    Index best = 0;
+    if (rows.col(position).tail(rows.rows() - done).cwiseAbs().maxCoeff(&best) < kNoise) continue;
+    rows.row(done).swap(rows.row(done + best));
+    const double pivot = rows(done, position);
+    for (Index row = 0; row < rows.rows(); ++row) {
+      if (row != done) rows.row(row) -= rows(row, position) / pivot * rows.row(done);
+    }
+    ends.push_back(position);
+  }
+  std::vector<SparseVector> basis;
+  basis.reserve(ends.size());
+  for (Index row = 0; row < std::ssize(ends); ++row)
+    basis.push_back(cleared(rows.row(row).head(ends[row] + 1).transpose()));
+  return basis;
+}
+
 }  // namespace
 
 void refuse_loose_factors() {
@@ -216,7 +251,7 @@ Vector CoupledSolver::solve(const Vector& right) const {
 /// age, period and cohort does. What is left only by the tolerance goes in the further rounds.
 bool CoupledSolver::find_dependences(std::uint64_t attempt) {
   constexpr int kRounds = 3;
-  constexpr double kNoise = 1e-6;
+  constexpr double kRounding = 1e-21;  // below this a singular system has no solution to find
   using Wide = Lanes<kSweepWidth>;
   using Each = Eigen::Array<double, kSweepWidth, 1>;
   Random random = random_stream(0, attempt);
@@ -228,29 +263,15 @@ bool CoupledSolver::find_dependences(std::uint64_t attempt) {
   for (int round = 0; round < kRounds; ++round) {
     Progress<kSweepWidth> progress{
         left, -reduced_product<kSweepWidth>(left.rightCols(minors_), major_sums),
-        1e-26 * lane_products(Wide(left.rowwise() * diagonal_), left)};
+        kRounding * lane_products(Wide(left.rowwise() * diagonal_), left)};
     progress.solution.leftCols(majors_) = -(major_sums.rowwise() * inverse_.head(majors_));
-    finish(progress);
+    if (!finish(progress)) refuse_loose_factors();
     const Each size = progress.solution.abs().rowwise().maxCoeff();
     const double least = round + 1 < kRounds ? kNoise : 0.5;
     if (!(size > least).any()) return false;
     left = progress.solution.colwise() * Each((size > least).select(size.inverse(), 0));
   }
-
-  // Echelon form, from the last position.
-  std::vector<SparseVector> found;
-  for (Index position = coupling_.cells.size(); position-- > 0;) {
-    const Each entries = left.col(coupling_.cells[position]);
-    Index lane = 0;
-    if (entries.abs().maxCoeff(&lane) < kNoise) continue;
-    const Lanes<1> own = left.row(lane) / entries[lane];
-    for (Index j = 0; j < left.cols(); ++j) left.col(j) -= own[j] * entries;
-    Vector dependence = own(coupling_.cells.head(position + 1)).transpose();
-    dependence = (dependence.array().abs() > kNoise * kNoise * 100 * own.abs().maxCoeff())
-                     .select(dependence, 0);
-    found.push_back(to_sparse(dependence));
-  }
-  leave_out(std::move(found));
+  leave_out(echelon_form(left(Eigen::seqN(0, kSweepWidth), coupling_.cells)));
   return true;
 }
 

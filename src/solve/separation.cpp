@@ -8,6 +8,7 @@
 #include "linkfit/error.h"
 #include "solve/components.h"
 #include "solve/conditioning.h"
+#include "solve/untangle.h"
 
 namespace linkfit {
 namespace {
@@ -26,55 +27,6 @@ SparseVector sum_of(const std::vector<SparseVector>& all, const std::vector<int>
     return std::abs(entry.value) <= 1e-3 * kUnmoved * weights.cwiseAbs().maxCoeff();
   });
   return sum;
-}
-
-/// A level whose rows are all set aside is a direction of its own, so any other direction may give
-/// it any value. One that moves all a factor's other levels alike, as the first level's does, takes
-/// it along. It then leaves that level's rows alone, and the two are separate parts.
-void take_along_free_levels(const Shape& shape, const Basis& basis,
-                            std::vector<SparseVector>& directions) {
-  std::vector<std::vector<int>> free(shape.groups.size());
-  std::vector<std::ptrdiff_t> widths(shape.groups.size());
-  for (const int column : basis.columns) ++widths[shape.group_of_column[column]];
-  for (const SparseVector& direction : directions) {
-    if (direction.size() == 1 && shape.is_indicator(direction[0].index))
-      free[shape.group_of_column[direction[0].index]].push_back(direction[0].index);
-  }
-  for (SparseVector& direction : directions) {
-    SparseVector more;
-    for (auto first = direction.begin(); first != direction.end();) {
-      const int group = shape.group_of_column[first->index];
-      const auto end = std::find_if(first, direction.end(), [&](const Entry& entry) {
-        return shape.group_of_column[entry.index] != group;
-      });
-      const auto alike = [&](const Entry& entry) {
-        return std::abs(entry.value - first->value) < kUnmoved;
-      };
-      if (end - first > 1 && end - first + std::ssize(free[group]) == widths[group] &&
-          std::all_of(first, end, alike)) {
-        for (const int column : free[group]) more.push_back({column, first->value});
-      }
-      first = end;
-    }
-    direction.insert(direction.end(), more.begin(), more.end());
-    consolidate(direction);
-  }
-}
-
-/// A margin says nothing new if each direction in it raises a margin of its own the same way, as
-/// in a row of two separated levels. It would only join their parts.
-void drop_implied(int directions, std::vector<std::pair<SparseVector, double>>& margins) {
-  std::vector<int> signs(directions);
-  const auto sign_of = [](const Entry& move) { return move.value > 0 ? 1 : 2; };
-  for (const auto& [moves, size] : margins) {
-    if (moves.size() == 1) signs[moves[0].index] |= sign_of(moves[0]);
-  }
-  std::erase_if(margins, [&](const auto& margin) {
-    const auto& [moves, size] = margin;
-    return moves.size() > 1 && size >= 1 && std::ranges::all_of(moves, [&](const Entry& move) {
-             return signs[move.index] == sign_of(move);
-           });
-  });
 }
 
 }  // namespace
@@ -137,22 +89,30 @@ std::optional<Separation> Separation::find(const Problem& problem, Probe& probe,
   take_along_free_levels(shape, *basis, drift->directions);
   auto margins =
       problem.data.evaluate({.ask = Ask::open_margins, .basis = basis, .drift = drift}).margins;
-  drop_implied(static_cast<int>(directions.size()), margins);
+  pin_opposed(directions.size(), margins);
+  const OpenMargins outrun = take_outrun(shape, directions, margins);
+  drop_implied(directions.size(), margins);
   Separation found;
   found.split(static_cast<int>(directions.size()), margins);
 
   std::vector<SparseVector> free;
   Basis limit = *basis;
-  limit.limit.clear();
+  Vector speeds = Vector::Zero(std::ssize(directions));
   double least_margin = std::numeric_limits<double>::infinity();
   for (const auto& [own, cone] : found.parts_) {
     for (Index j = 0; j < cone.span().cols(); ++j)
       free.push_back(sum_of(directions, own, cone.span().col(j)));
     if (!cone.has_constraints()) continue;
-    const SparseVector inside = sum_of(directions, own, cone.inside());
-    limit.limit.insert(limit.limit.end(), inside.begin(), inside.end());
+    speeds(own) = cone.inside();
     least_margin = std::min(least_margin, cone.least_margin());
   }
+  for (const auto& [moves, size] : outrun) {
+    speeds[moves[0].index] += std::max(1 - dot(moves, speeds), 0.0) / moves[0].value;
+    least_margin = std::min(least_margin, size);
+  }
+  limit.limit.clear();
+  for (const auto& [own, cone] : found.parts_)
+    std::ranges::copy(sum_of(directions, own, speeds(own)), std::back_inserter(limit.limit));
   if (limit.limit.empty() || free.size() <= known) return std::nullopt;
   consolidate(limit.limit);
   limit.tie = least_margin / 1000;

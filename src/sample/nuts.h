@@ -44,7 +44,6 @@ class Chain {
   Transition step();
 
   [[nodiscard]] const Vector& position() const { return position_; }
-  [[nodiscard]] double step_size() const { return step_size_; }
 
  private:
   struct Point {

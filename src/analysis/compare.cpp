@@ -56,7 +56,6 @@ void test(const ModelState& special, Nesting nesting, Entrant& entrant) {
   }
 }
 
-/// The options that tell apart models of one formula and family.
 void add_columns(const std::vector<Entrant>& entrants, ResultTable& table) {
   const auto of_fit = [&](auto cell) {
     return cells_of(entrants, [&](const Entrant& entrant) {

@@ -64,6 +64,7 @@ void check_comparable(const ModelState& one, const ModelState& other) {
   }
 }
 
+/// The options that tell apart models of one formula and family.
 std::string options_of(const ModelState& model) {
   const Spec& spec = model.spec;
   std::string text;

@@ -8,6 +8,7 @@
 #include "advice/call.h"
 #include "analysis/study.h"
 #include "linkfit/advice.h"
+#include "pass/row_terms.h"
 
 namespace linkfit {
 
@@ -72,6 +73,17 @@ struct Examination {
   bool chosen = false;  ///< by `suggest`, so that no other family is left to advise
 };
 
+/// A pass at the maximum, over what `write` makes of each block's scores and informations.
+template <class Write>
+Sums add_up(const Study& study, Ask ask, Write write) {
+  const Point& point = study.maximum().point;
+  return study.fitting().view.pass.add_up(
+      {.ask = ask, .basis = point.basis, .coefficients = point.coefficients}, [&](Block& block) {
+        write_scores(study.family(), block);
+        write(block);
+      });
+}
+
 /// What `check` gives.
 Result check_all(const Examination& exam);
 
@@ -87,9 +99,11 @@ double least_of(double p_value, double tests);
 /// distribution.
 double skewed_upper_tail(double z, double skewness);
 
-// moments.cpp: whether the model's mean, variance and zeros are the data's.
+// moments.cpp: whether the model's variance and zeros are the data's.
 Finding check_dispersion(const Examination& exam);
 Finding check_zeros(const Examination& exam);
+
+// linearity.cpp
 Finding check_linearity(const Examination& exam);
 
 // patterns.cpp: variance, distribution, independence and the shape of random effects, from one

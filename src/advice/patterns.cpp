@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "advice/examination.h"
+#include "advice/normality.h"
 #include "analysis/row_residuals.h"
 #include "base/errors.h"
 #include "base/probability.h"
@@ -224,50 +225,7 @@ Finding check_variance(const Examination& exam, const Residuals& residuals) {
   return finding;
 }
 
-/// The sample skewness of n normals as a z (D'Agostino).
-double skewness_z(double skewness, double n) {
-  const double y = skewness * std::sqrt((n + 1) * (n + 3) / (6 * (n - 2)));
-  // Its kurtosis less 3, which is about 36 / n.
-  const double excess =
-      36 * (n - 7) * ((n * n) + (2 * n) - 5) / ((n - 2) * (n + 5) * (n + 7) * (n + 9));
-  const double w = excess / (std::sqrt(1 + (excess / 2)) + 1);  // W^2 - 1
-  return std::asinh(y * std::sqrt(w / 2)) / std::sqrt(std::log1p(w) / 2);
-}
-
-/// The same for the kurtosis (Anscombe and Glynn).
-double kurtosis_z(double kurtosis, double n) {
-  const double x = (kurtosis - (3 * (n - 1) / (n + 1))) /
-                   std::sqrt(24 * n * (n - 2) * (n - 3) / ((n + 1) * (n + 1) * (n + 3) * (n + 5)));
-  const double skew = 6 * ((n * n) - (5 * n) + 2) / ((n + 7) * (n + 9)) *
-                      std::sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)));
-  const double a = 6 + (8 / skew * ((2 / skew) + std::hypot(1, 2 / skew)));
-  const double ratio = (1 - (2 / a)) / std::max(1 + (x * std::sqrt(2 / (a - 4))), 0.05);
-  return (1 - (2 / (9 * a)) - std::cbrt(ratio)) / std::sqrt(2 / (9 * a));
-}
-
 constexpr double kFewest = 20;  // values that show a shape
-
-/// The larger z of the skewness and the kurtosis, with what it shows. `sums` are of the first four
-/// powers.
-std::pair<double, std::string> shape_of(const Eigen::Array4d& sums, double n) {
-  const Eigen::Array4d raw = sums / n;
-  const double mean = raw[0];
-  const double variance = raw[1] - (mean * mean);
-  const double skewness =
-      (raw[2] - (3 * mean * raw[1]) + (2 * std::pow(mean, 3))) / std::pow(variance, 1.5);
-  const double kurtosis =
-      (raw[3] - (4 * mean * raw[2]) + (6 * mean * mean * raw[1]) - (3 * std::pow(mean, 4))) /
-      (variance * variance);
-  const double by_skewness = std::abs(skewness_z(skewness, n));
-  const double by_kurtosis = std::abs(kurtosis_z(kurtosis, n));
-  const double z = std::max(by_skewness, by_kurtosis);
-  const std::string shape = by_skewness > by_kurtosis
-                                ? fmt::format("a longer tail {} (skewness {:.2g})",
-                                              skewness > 0 ? "upwards" : "downwards", skewness)
-                                : fmt::format("{} tails (kurtosis {:.3g}, against 3)",
-                                              kurtosis > 3 ? "heavier" : "lighter", kurtosis);
-  return {z, shape};
-}
 
 Finding check_distribution(const Examination& exam, const Residuals& residuals) {
   const std::string name = "distribution";
@@ -278,7 +236,7 @@ Finding check_distribution(const Examination& exam, const Residuals& residuals) 
     return Finding::idle(
         name, "The model assumes a mean and a variance, but no distribution for such responses.");
   if (n < kFewest) return Finding::idle(name, "It takes 20 rows to show a shape.");
-  const auto [z, shape] = shape_of(residuals.powers.rowwise().sum(), n);
+  const auto [z, shape] = departure_from_normal(residuals.powers.rowwise().sum(), n);
   const std::string& family = exam.study.family().traits().name;
   // With no better family, the residuals show which rows make the shape.
   const std::string remedy =
@@ -304,7 +262,7 @@ Finding check_groups(const Examination& exam, const Effects& drawn) {
       if (own.root(c, c) == 0) continue;
       const Eigen::ArrayXd b = own.modes.col(c).normalized();
       const auto [z, shape] =
-          shape_of({b.sum(), 1, b.cube().sum(), b.square().square().sum()}, levels);
+          departure_from_normal({b.sum(), 1, b.cube().sum(), b.square().square().sum()}, levels);
       tests += 2;
       if (z <= finding.statistic) continue;
       finding.statistic = z;

@@ -8,7 +8,6 @@
 #include "model/summary.h"
 #include "pass/row_terms.h"
 #include "pass/row_variance.h"
-#include "solve/refit.h"
 
 namespace linkfit {
 namespace {

@@ -73,8 +73,7 @@ std::vector<std::string> words_of(const Spec& spec) { return in_words(options_of
 
 std::string call_of(const std::string& command, const Spec& spec, const Voice& voice,
                     const std::vector<CallOption>& own) {
-  static const std::map<std::string, std::string> kInR{{"check", "check_fit"},
-                                                       {"select", "select_terms"},
+  static const std::map<std::string, std::string> kInR{{"select", "select_terms"},
                                                        {"permute", "permute_terms"},
                                                        {"residuals", "cooks.distance"},
                                                        {"report", "write_report"}};

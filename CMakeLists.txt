@@ -7,6 +7,7 @@ option(LINKFIT_R "Say how to link the core, for the R package" OFF)
 option(LINKFIT_TESTS "Build the tests" OFF)
 option(LINKFIT_BENCHMARKS "Build the benchmarks' timer" OFF)
 option(LINKFIT_FUZZ "Link the tests' fuzzers, which needs clang" OFF)
+option(LINKFIT_SANITIZE "With the address and undefined-behaviour sanitizers" OFF)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
@@ -21,8 +22,6 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-psabi)
-# The address sanitizer finds what these three would, and they take a quarter of the time to compile.
-add_compile_options($<$<CONFIG:Sanitize>:-fno-sanitize=null,object-size,vptr>)
 include(GNUInstallDirs)
 
 include(cmake/dependencies.cmake)
@@ -50,15 +49,14 @@ target_precompile_headers(linkfit PRIVATE
   <fmt/format.h> <Eigen/Core>)
 set_target_properties(linkfit PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_compile_definitions(linkfit PRIVATE LINKFIT_VERSION="${PROJECT_VERSION}")
-# Tracking the scope of every jet makes a family take twenty times as long to compile.
-file(GLOB kernel_sources src/family/*.cpp src/pass/kernels.cpp)
-set_source_files_properties(${kernel_sources} PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Sanitize>:-fno-sanitize-address-use-after-scope>)
 # A library that was fetched is not installed, so then nor is the core.
 if(NOT LINKFIT_FETCHED AND NOT SKBUILD)
   include(cmake/install.cmake)
 endif()
 
+if(LINKFIT_SANITIZE)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 if(LINKFIT_CLI)
   add_subdirectory(cli)
 endif()
@@ -74,4 +72,7 @@ if(LINKFIT_TESTS)
 endif()
 if(LINKFIT_BENCHMARKS)
   add_subdirectory(benchmarks)
+endif()
+if(LINKFIT_SANITIZE)
+  include(cmake/sanitize.cmake)
 endif()

@@ -9,7 +9,10 @@ fish = {name: [float(row[name]) for row in rows] for name in rows[0]}
 print(linkfit.fit("Alive ~ Time", fish, family="binomial"))'
 
 # One compiler's name for all, so that ccache compiles the core only once.
-as_user() { (cd "$outside" && PATH=/usr/bin:/bin CXX=g++ CMAKE_GENERATOR=Ninja MAKEFLAGS=-j2 "$@"); }
+as_user() {
+  (cd "$outside" && PATH=/usr/bin:/bin CXX=g++ CMAKE_GENERATOR=Ninja MAKEFLAGS=-j2 \
+    CMAKE_TOOLCHAIN_FILE=$LINKFIT_ROOT/.ci/quick.cmake "$@")
+}
 
 prepare_outside() {
   outside=${outside:-$(mktemp -d)}

@@ -13,7 +13,7 @@ function(linkfit_tests folder)
   target_compile_definitions(${folder}_tests PRIVATE LINKFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${folder}_tests PRIVATE
     linkfit linkfit_internals GTest::gmock_main rapidcheck ${ARGN})
-  target_compile_options(${folder}_tests PRIVATE -O1)  # tests take longer to optimise than to run
+  target_compile_options(${folder}_tests PRIVATE -Og)  # tests take longer to optimise than to run
   if(folder STREQUAL "base") # half of a test's time to compile is in parsing these
     target_precompile_headers(base_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <Eigen/Core> <random>)
   else()

@@ -29,6 +29,8 @@ PUBLIC = {
     "posterior.h": "sample",
     "many.h": "model",
     "spill.h": "table",
+    "cluster.h": "table",
+    "arrow_abi.h": "table",
     "control.h": "base",
     "result.h": "base",
     "table.h": "table",

@@ -25,7 +25,7 @@ fit_fish_in() {
 }
 
 step_python() {
-  prepare_outside git python3-dev python3-venv
+  prepare_outside git python3-dev python3-venv openjdk-17-jre-headless # Java is for Spark
   as_user python3 -m venv tools
   as_user tools/bin/pip install --quiet build auditwheel patchelf
   as_user tools/bin/python -m build --outdir built "$PWD" >"$outside/log" # through the source archive

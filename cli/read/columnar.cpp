@@ -19,10 +19,10 @@
 #include <arrow/util/iterator.h>
 #include "base/errors.h"
 #include "base/workers.h"
+#include "linkfit/arrow_abi.h"
 #include "read/columns.h"
 #include "read/doubt.h"
 #include "read/partitions.h"
-#include "table/arrow_abi.h"
 
 namespace linkfit::cli {
 namespace {

@@ -3,6 +3,7 @@
 // IWYU pragma: begin_exports
 #include "linkfit/advice.h"
 #include "linkfit/analysis.h"
+#include "linkfit/cluster.h"
 #include "linkfit/coding.h"
 #include "linkfit/control.h"
 #include "linkfit/error.h"

@@ -33,6 +33,9 @@ struct Models {
   /// parts are the members' own summaries.
   [[nodiscard]] Result summary(const SummaryOptions& options = {},
                                const Control& control = {}) const;
+  /// The same without the parts, which take most of its memory and show only in JSON.
+  [[nodiscard]] Result overview(const SummaryOptions& options = {},
+                                const Control& control = {}) const;
 
   std::string key;              ///< `group` or `response`
   std::vector<Member> members;  ///< in the order of the levels, or of the columns

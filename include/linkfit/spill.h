@@ -34,7 +34,7 @@ class Spill {
 /// lies.
 Table from_arrow(ArrowArrayStream* stream, Spill& spill);
 
-/// Refuses data that are in a spill's file. `what` is the work that cannot do with that.
+/// Refuses data in a spill's file or on a cluster. `what` is the work that cannot do with that.
 void require_in_memory(const Source& data, std::string_view what);
 
 }  // namespace linkfit

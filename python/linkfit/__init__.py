@@ -14,6 +14,7 @@ from linkfit._errors import Error, FitError, InputError, LinkfitWarning
 from linkfit._fit import Fit
 from linkfit._functions import compare, fit, fit_many, load, sample, suggest
 from linkfit._many import Fits
+from linkfit._persist import Persisted, persist
 from linkfit._posterior import Posterior
 from linkfit._summary import Note, Summary
 
@@ -31,12 +32,14 @@ __all__ = [
     "InputError",
     "LinkfitWarning",
     "Note",
+    "Persisted",
     "Posterior",
     "Summary",
     "compare",
     "fit",
     "fit_many",
     "load",
+    "persist",
     "sample",
     "suggest",
 ]

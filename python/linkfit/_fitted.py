@@ -1,13 +1,14 @@
 """What a fit and a posterior have in common: their data, and their answers for each row."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Generic, Literal, Self, TypeVar
 
 import numpy as np
 
 from linkfit import _core
 from linkfit._errors import InputError, warn
-from linkfit._frames import Columns, Frame, frame_of, read_some
+from linkfit._frames import Columns, Distributed, Frame, frame_of, read_some
 from linkfit._summary import Note
 
 Core = TypeVar("Core", bound="_core._Fitted")
@@ -50,6 +51,8 @@ class Fitted(Generic[Core]):
         With random effects, `groups` is "own" (the default) for each row's own, where an unknown
         group is a new one; "new" for groups never seen; or "none" for effects of 0. Only "own"
         needs the grouping columns.
+
+        A Dask or Spark data frame gives a lazy one, without warnings.
         """
         options = {"type": type, "interval": interval, "level": level, "quantiles": quantiles}
         return self._on_rows("predict", data, groups, keep, options)
@@ -116,9 +119,28 @@ class Fitted(Generic[Core]):
         draws = question == "simulate" or options["interval"] == "prediction"
         reads = self._model.simulation_inputs if draws else self._model.inputs
         inputs = reads(str(groups or ""))
+        options = {**options, "groups": groups}
+        model = self._model
+        if (
+            isinstance(frame, Distributed)
+            and isinstance(model, _core.Model)
+            and question == "predict"
+        ):
+            return frame.map(
+                inputs + keep, partial(_predict_partition, model.save(), options, keep)
+            )
         source = self._source if data is None and not keep else read_some(frame, inputs + keep)
-        options = {**options, "groups": groups, "keep": keep or None}
+        options = {**options, "keep": keep or None}
         return by_row(frame, self._ask(question, options, source, depth=3).tables["rows"], taken)
+
+
+def _predict_partition(saved: str, options: Mapping[str, object], keep: Names, rows: Any) -> Any:
+    """Runs on a worker. A position within one partition would mislead, so none is shown."""
+    frame = frame_of(rows)
+    taken, keep = kept_columns(frame, keep)
+    source = read_some(frame, frame.names())
+    result = _core.Model.load(saved).ask("predict", source, {**options, "keep": keep or None}, 1)
+    return by_row(frame, result.tables["rows"], taken, numbered=False)
 
 
 def kept_columns(frame: Frame, keep: Names) -> tuple[list[str], list[str]]:
@@ -129,7 +151,7 @@ def kept_columns(frame: Frame, keep: Names) -> tuple[list[str], list[str]]:
     return [], names
 
 
-def by_row(frame: Frame, columns: Columns, taken: list[str]) -> Any:
+def by_row(frame: Frame, columns: Columns, taken: list[str], numbered: bool = True) -> Any:
     """A table with a row for each of the data's, or with a column `row` that says which."""
     first = {"row": columns.pop("row").astype(np.int64) - 1} if "row" in columns else {}
     rows = first.get("row", slice(None))
@@ -139,4 +161,4 @@ def by_row(frame: Frame, columns: Columns, taken: list[str]) -> Any:
             raise InputError(f"The result has its own column '{name}'. Rename the one to keep.")
         if len(values) != len(next(iter(columns.values()))):
             raise InputError(f"Column '{name}' differs in length. Give every column the same.")
-    return frame.table(first | kept | columns, rows)
+    return frame.table((first if numbered else {}) | kept | columns, rows)

@@ -2,9 +2,10 @@
 
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from importlib import import_module
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +37,7 @@ class Frame:
     def names(self) -> list[str]:
         return [str(name) for name in self.data]
 
-    def read(self, names: Sequence[str]) -> _core.Table:
+    def read(self, names: Sequence[str]) -> _core.Source:
         table = _core.Table()
         keys = {str(key): key for key in self.data}
         for name in names:
@@ -241,6 +242,70 @@ class Stream(Frame):
         return self._table
 
 
+class Distributed(Frame):
+    """Rows on a cluster, which stay there. Its small tables are pandas'."""
+
+    _module: str  # with the library's `Partitions` and `map_partitions`
+    _kept: Any = None  # the `Partitions`, if they outlast a fit
+
+    @property
+    def _library(self) -> Any:
+        return import_module(self._module)
+
+    def kind(self) -> type[Frame]:
+        return Pandas
+
+    def can_take(self) -> bool:
+        return False
+
+    def names(self) -> list[str]:
+        return [str(name) for name in self.data.columns]
+
+    def read(self, names: Sequence[str]) -> _core.Source:
+        return _core.Cluster(partial(self._connect, tuple(names)))
+
+    def _connect(self, names: tuple[str, ...]) -> tuple[Callable[..., Any], Callable[[], None]]:
+        partitions = self._kept or self._library.Partitions(self.data, names)
+        return partial(partitions.exchange, names), lambda: self._leave(partitions)
+
+    def _leave(self, partitions: Any) -> None:
+        if partitions is not self._kept:
+            partitions.close()
+
+    def persisted(self, names: Sequence[str]) -> Self:
+        frame = type(self)(self._library.select(self.data, tuple(names)))
+        frame._kept = self._library.Partitions(frame.data, tuple(names))
+        return frame
+
+    def release(self) -> None:
+        partitions, self._kept = self._kept, None
+        self._leave(partitions)
+
+    def shares(self, other: Frame, names: Sequence[str]) -> bool:
+        return False  # so fits are compared as they are, and not fitted again
+
+    def table(self, columns: Columns, rows: Rows | None = None) -> Any:
+        return Pandas().table(columns)
+
+    def series(self, names: Sequence[str], values: Sequence[float]) -> Any:
+        return Pandas().series(names, values)
+
+    def map(self, names: Sequence[str], function: Callable[[Any], Any]) -> Any:
+        """A lazy frame of what the function makes of these columns, a partition at a time."""
+        present = self.names()
+        if not names or not set(names) <= set(present):  # the core then says which is absent
+            names = present
+        return self._library.map_partitions(self.data, tuple(dict.fromkeys(names)), function)
+
+
+class Dask(Distributed):
+    _module = "linkfit._dask"
+
+
+class Spark(Distributed):
+    _module = "linkfit._spark"
+
+
 _KINDS = (
     ("pandas", ("DataFrame",), Pandas),
     ("polars", ("DataFrame", "LazyFrame"), Polars),
@@ -248,6 +313,8 @@ _KINDS = (
     ("pyarrow.dataset", ("Dataset",), Dataset),
     ("pyarrow.dataset", ("Scanner",), Stream),
     ("duckdb", ("DuckDBPyRelation",), DuckDb),
+    ("dask.dataframe", ("DataFrame",), Dask),
+    ("pyspark.sql", ("DataFrame",), Spark),
 )
 
 
@@ -263,14 +330,16 @@ def frame_of(data: Any) -> Frame:
         return Records(data)
     if hasattr(data, "__arrow_c_stream__") and type(data).__name__ != "Series":
         return Stream(data)
+    if isinstance(persisted := getattr(data, "_linkfit_frame", None), Frame):
+        return persisted
     raise InputError(
         f"The data is of type {type(data).__name__}, which has no named columns. Give a "
-        "pandas, polars, pyarrow or DuckDB table, or a dict of arrays. For a matrix, use "
-        "linkfit.estimators."
+        "pandas, polars, pyarrow, DuckDB, Dask or Spark table, or a dict of arrays. For a matrix, "
+        "use linkfit.estimators."
     )
 
 
-def read_some(frame: Frame, wanted: Sequence[str]) -> _core.Table:
+def read_some(frame: Frame, wanted: Sequence[str]) -> _core.Source:
     """Reads the wanted columns. If one is absent, reads others too, so the core can suggest one."""
     names = frame.names()
     present = Counter(names)
@@ -279,7 +348,7 @@ def read_some(frame: Frame, wanted: Sequence[str]) -> _core.Table:
     return frame.read(list(dict.fromkeys(wanted)))
 
 
-def read_grouped(frame: Frame, spec: _core.Spec, group: str | None) -> _core.Table:
+def read_grouped(frame: Frame, spec: _core.Spec, group: str | None) -> _core.Source:
     """Reads the columns of a model, and that of the groups which its checks look within."""
     if not isinstance(group, str | None):
         raise InputError(

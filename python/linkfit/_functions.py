@@ -48,7 +48,8 @@ def fit(
         formula: As in R, such as "Alive ~ Time", with any random effects as in lme4:
             "y ~ x + (x | group)". A `Fit` or `Posterior` gives its formula and options, and those
             given here go over them.
-        data: A pandas, polars, pyarrow or DuckDB table, an Arrow stream, or a dict of arrays.
+        data: A pandas, polars, pyarrow or DuckDB table, an Arrow stream, or a dict of arrays. The
+            rows of a Dask or Spark data frame stay on its workers.
         family: One of `linkfit.FAMILIES`; by default "gaussian".
         link: One of `linkfit.LINKS`; by default the family's usual one.
         weights: The column of prior weights; for a proportion, the trials.

@@ -31,7 +31,7 @@ class Fits(Mapping[str, Fit]):
         self._frame = frame
         self._groups = _Groups(frame, by) if by else None
         self._threads = threads
-        self._result = models.summary(False, 0.95, threads)
+        self._result = models.overview(threads)
 
     @cached_property
     def errors(self) -> Mapping[str, str]:

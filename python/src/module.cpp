@@ -169,6 +169,12 @@ void bind_many(nb::module_& module) {
                return with_keywords(models.summary(options, control));
              });
            })
+      .def("overview",
+           [](const Models& models, int threads) {
+             return watched(threads, [&](const Control& control) {
+               return with_keywords(models.overview({}, control));
+             });
+           })
       .def_prop_ro("names",
                    [](const Models& models) {
                      std::vector<std::string> names;

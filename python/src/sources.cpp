@@ -9,8 +9,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "../../src/table/arrow_abi.h"
 #include "bindings.h"
+#include "linkfit/arrow_abi.h"
+#include "linkfit/cluster.h"
 #include "linkfit/spill.h"
 
 namespace linkfit::python {
@@ -106,12 +107,62 @@ class Batches final : public Source {
   nb::callable tables_;
 };
 
+/// Partitions behind a Python function, which gives two more: one to exchange a message for the
+/// answers, and one to call at the end.
+class HostedCluster final : public Cluster {
+ public:
+  explicit HostedCluster(nb::callable open) : open_(std::move(open)) {}
+
+  [[nodiscard]] Exchange connect() const override {
+    const nb::gil_scoped_acquire acquire;
+    const std::shared_ptr<PyObject> functions(open_().release().ptr(), close);
+    return [functions](const std::string& message) {
+      const nb::gil_scoped_acquire again;
+      const nb::bytes sent(message.data(), message.size());
+      std::vector<std::string> replies;
+      for (const nb::handle each : nb::handle(functions.get())[0](sent)) {
+        const auto reply = nb::cast<nb::bytes>(each);
+        replies.emplace_back(reply.c_str(), reply.size());
+      }
+      return replies;
+    };
+  }
+
+ private:
+  static void close(PyObject* functions) {
+    const nb::gil_scoped_acquire acquire;
+    const nb::error_scope pending;  // Ctrl-C may be on its way up
+    try {
+      const nb::object owned = nb::steal(functions);
+      owned[1]();
+    } catch (nb::python_error& error) {
+      error.discard_as_unraisable("freeing a cluster's partitions");
+    }
+  }
+
+  nb::callable open_;
+};
+
+nb::bytes answer(const Partition& partition, const nb::bytes& message) {
+  const std::string_view bytes(message.c_str(), message.size());
+  std::string reply;
+  {
+    const nb::gil_scoped_release release;
+    reply = partition.answer(bytes);
+  }
+  return nb::bytes(reply.data(), reply.size());
+}
+
 }  // namespace
 
 void bind_sources(nb::module_& module) {
   module.def("check_memory", [](const std::string& memory) { const Spill spill(memory); });
   const nb::class_<Source> source(module, "Source");
   nb::class_<Batches, Source>(module, "Batches").def(nb::init<const Table&, nb::callable>());
+  nb::class_<HostedCluster, Source>(module, "Cluster").def(nb::init<nb::callable>());
+  nb::class_<Partition>(module, "Partition")
+      .def(nb::init<Table, std::size_t>())
+      .def("answer", answer);
   nb::class_<Table, Source>(module, "Table")
       .def(nb::init<>())
       .def_static("from_arrow", read_arrow, "stream"_a, "ordered"_a, "memory"_a = nb::none())

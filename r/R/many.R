@@ -128,7 +128,7 @@ fit_groups <- function(model, by) {
       "Make it a column of the data, or call linkfit() on each group."
     )
   }
-  groups <- factor(kept$data[[by]])
+  groups <- as_groups(kept$data[[by]])
   require_levels(model, function(value, used) {
     present <- table(groups[used], factor(value[used])) > 0
     rownames(present)[rowSums(present) > 0 & rowSums(!present) > 0]
@@ -141,6 +141,13 @@ fit_groups <- function(model, by) {
     rows = split(seq_along(groups), groups),
     result = .Call(C_many, model$arguments, model$coding, columns, kept$threads, name, character())
   )
+}
+
+# As factor() would give, which turns every row into text.
+as_groups <- function(values) {
+  keys <- if (is.factor(values)) as.integer(values) else values
+  first <- which(!duplicated(keys))
+  factor(values[first])[match(keys, keys[first])]
 }
 
 # R works out a matrix of contrasts once, for all the levels. `lacking` names the members without

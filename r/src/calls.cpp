@@ -8,6 +8,7 @@
 
 #include "convert.h"
 #include "handle.h"
+#include "texts.h"
 
 namespace linkfit::r {
 namespace {
@@ -96,7 +97,7 @@ SEXP call_many(SEXP arguments, SEXP coding, SEXP columns, SEXP threads, SEXP by,
     const ManyOptions options{cpp11::as_cpp<std::string>(by),
                               cpp11::as_cpp<std::vector<std::string>>(responses)};
     const auto summarize = [&](const Control& control) {
-      return fit_many(spec, table, options, control).summary({}, control);
+      return fit_many(spec, table, options, control).overview({}, control);
     };
     return to_r(with_keywords(watched(threads, summarize)), true);
   });
@@ -249,4 +250,5 @@ extern "C" attribute_visible void R_init_linkfit(
   R_registerRoutines(library, nullptr, kEntries, nullptr, nullptr);
   R_useDynamicSymbols(library, FALSE);
   register_handles(library);
+  register_texts(library);
 }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
+
+#include "texts.h"
 
 namespace linkfit::r {
 namespace {
@@ -130,7 +131,7 @@ cpp11::writable::strings to_r(const std::vector<Note>& notes) {
   return all;
 }
 
-cpp11::writable::list to_r(const Result& result, bool printed) {
+cpp11::writable::list to_r(Result result, bool printed) {
   const auto value_to_r = [](const NamedValue& named) -> cpp11::sexp {
     if (const auto* text = std::get_if<std::string>(&named.value)) return cpp11::as_sexp(*text);
     const auto* whole = std::get_if<std::int64_t>(&named.value);
@@ -146,15 +147,11 @@ cpp11::writable::list to_r(const Result& result, bool printed) {
       return all;
     });
   };
-  cpp11::writable::list texts;
-  for (const char* name : {"text", "markdown", "latex", "html"}) {
-    std::ostringstream text;
-    if (printed) write(text, result, format_named(name));
-    texts.push_back(cpp11::named_arg(name) = text.str());
-  }
-  return cpp11::writable::list({"values"_nm = keyed(result.values, value_to_r),
-                                "tables"_nm = keyed(result.tables, table_to_r),
-                                "notes"_nm = to_r(result.notes), "texts"_nm = texts});
+  cpp11::writable::list all({"values"_nm = keyed(result.values, value_to_r),
+                             "tables"_nm = keyed(result.tables, table_to_r),
+                             "notes"_nm = to_r(result.notes)});
+  if (printed) all.push_back("texts"_nm = texts_to_come(std::move(result)));
+  return all;
 }
 
 }  // namespace linkfit::r

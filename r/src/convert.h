@@ -22,6 +22,6 @@ cpp11::writable::doubles to_r(const std::vector<double>& numbers);
 /// The messages, named by their codes.
 cpp11::writable::strings to_r(const std::vector<Note>& notes);
 /// A list of `values`, `tables` and `notes`, and if `printed`, `texts` in every format for people.
-cpp11::writable::list to_r(const Result& result, bool printed);
+cpp11::writable::list to_r(Result result, bool printed);
 
 }  // namespace linkfit::r

@@ -55,7 +55,7 @@ void Study::refit_each(std::string_view name, std::size_t count,
   workers_->begin(name, count);
   share(count, [&](std::size_t task, Workers& own) {
     Pass pass = fitting_->view.pass.plain(own);
-    Problem apart = problem().through(pass);
+    Problem apart = problem().through(fitting_->view.remote ? problem().data : pass);
     const auto refitter = fitting_->refitter(own);
     if (is_mixed()) apart.mixed = &refitter;
     work(task, apart);

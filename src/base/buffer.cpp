@@ -6,6 +6,9 @@
 #if defined(__linux__)
 #include <sys/mman.h>
 #endif
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#endif
 
 namespace linkfit {
 
@@ -13,9 +16,16 @@ std::shared_ptr<void> allocate_bytes(std::size_t bytes) {
   constexpr std::size_t kCacheLine = 64;
   constexpr std::size_t kHugePage = std::size_t{2} << 20;
   if (bytes < kHugePage / 2) {
-    constexpr std::align_val_t kAlignment{kCacheLine};
-    return {::operator new(bytes, kAlignment),
-            [](void* block) { ::operator delete(block, kAlignment); }};
+    // glibc cannot reuse a freed aligned block for the next of its size, so many small fits would
+    // each leave a hole in the heap. A plain block is aligned here instead.
+    std::size_t room = bytes + kCacheLine;
+    void* const memory = ::operator new(room);
+    void* start = memory;
+    std::align(kCacheLine, bytes, start, room);
+#if defined(__SANITIZE_ADDRESS__)
+    __asan_poison_memory_region(static_cast<std::byte*>(start) + bytes, room - bytes);
+#endif
+    return {start, [memory](void* /*start*/) { ::operator delete(memory); }};
   }
   // Columns that all started on a huge page would compete for the same few cache sets.
   static std::atomic<std::size_t> count = 0;

@@ -10,8 +10,15 @@
 #include "formula/sample.h"
 #include "formula/scans.h"
 #include "formula/survey.h"
+#include "formula/transcript.h"
 
 namespace linkfit {
+namespace formula {
+
+void carry(Wire& wire, Learnt& learnt) { wire(learnt.numbers, learnt.labels); }
+
+}  // namespace formula
+
 namespace {
 
 using namespace formula;
@@ -21,8 +28,10 @@ void learn_transforms(const Expression& expression, Reader& reader, const Expres
   if (expression.arguments.empty()) return;
   for_each_transform(expression, [&](const Expression& call) {
     Transform& transform = *call.transform;
+    const auto learn = [&] { return transform.learn({reader, call.arguments[0], where, freq}); };
     if (transform.learns())
-      transform.learnt = transform.learn({reader, call.arguments[0], where, freq});
+      transform.learnt =
+          reader.transcript() != nullptr ? reader.transcript()->settle(learn) : learn();
     const auto finite = [](double number) { return std::isfinite(number); };
     if (!std::ranges::all_of(transform.learnt.numbers, finite) ||
         !transform.prepare(reader.words())) {
@@ -201,13 +210,13 @@ std::vector<std::uint8_t> Frames::kept() const {
 }
 
 LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check check,
-                           Workers& workers) {
+                           Workers& workers, Transcript* transcript) {
   auto state = std::make_shared<State>();
   Plan& plan = *state;
   plan.spec = spec;
   std::vector<int> positions = compile_plan(plan, FieldIndex(source.fields()));
   check_size(plan);
-  Reader reader(source, std::move(positions), plan.inputs, plan.words, workers);
+  Reader reader(source, std::move(positions), plan.inputs, plan.words, workers, transcript);
   learn_transforms(plan, reader);
 
   const Stretch* resident = reader.resident();
@@ -223,6 +232,9 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
     } else {
       reader.scan([&](const Stretch& stretch) { survey(plan, stretch, options); });
     }
+    if (transcript != nullptr)
+      transcript->pool(
+          census, [] {}, formula::merge);
     finish_counts(plan, census);
     learn_levels(plan, census, reader);
     if (!plan.layout.levels.empty()) check_size(plan);
@@ -234,7 +246,8 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
   lay_out_columns(plan);
 
   if (resident != nullptr) {
-    encode_factors(plan, *resident, care, true, frames);
+    // A partition that was computed again may have a level that it lacked before.
+    encode_factors(plan, *resident, care, transcript == nullptr, frames);
     return {Design(std::move(state)), Frames(std::move(frames)), std::move(census.rows)};
   }
   for (std::size_t index = 0; index < care.size(); ++index) {

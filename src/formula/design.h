@@ -82,6 +82,10 @@ struct Use {
 };
 
 struct LearntDesign;
+class Remote;
+namespace formula {
+struct Transcript;
+}
 
 /// Formulas frozen on the data they were learnt from (levels, contrasts, knots, centres), so that
 /// any later batch gives the same columns. Copies share their state.
@@ -91,8 +95,9 @@ class Design {
   /// `on_trust`, a large source's plain floating-point predictors are only spot-checked. Whoever
   /// then meets a value that is not finite learns the design again with `always`.
   enum class Check : std::uint8_t { always, on_trust };
+  /// With a `transcript`, the source is one part of a cluster's rows.
   static LearntDesign learn(const DesignSpec& spec, const Source& source, Check check,
-                            Workers& workers);
+                            Workers& workers, formula::Transcript* transcript = nullptr);
 
   [[nodiscard]] const DesignSpec& spec() const;
   [[nodiscard]] const Layout& layout() const;
@@ -119,6 +124,7 @@ struct LearntDesign {
   Design design;
   Frames frames;
   RowCounts rows;
+  std::shared_ptr<const Remote> remote{};  ///< the way to the rows, if they are on a cluster
 };
 
 /// Whether the text is an expression of these fields that can be a variable.

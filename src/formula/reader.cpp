@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "formula/scans.h"
 #include "formula/text.h"
+#include "formula/transcript.h"
 
 namespace linkfit::formula {
 
@@ -40,18 +41,19 @@ void Block::read_codes(int input, std::int32_t* codes) const {
 }
 
 Reader::Reader(const Source& source, std::vector<int> positions, const std::vector<Input>& inputs,
-               Words& words, Workers& workers)
+               Words& words, Workers& workers, Transcript* transcript)
     : source_(source),
       inputs_(inputs),
       positions_(std::move(positions)),
       words_(words),
       workers_(workers),
-      resident_{this} {
+      transcript_(transcript),
+      resident_{this, {}, transcript != nullptr ? transcript->first_row : 0} {
   const std::vector<Batch>* batches = source.resident();
   if (batches == nullptr) return;
   resident_.batches.reserve(batches->size());
   for (const Batch& batch : *batches) {
-    resident_.batches.push_back(open(batch, resident_.rows));
+    resident_.batches.push_back(open(batch, resident_.first_row + resident_.rows));
     resident_.rows += batch.rows;
   }
 }

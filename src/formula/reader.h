@@ -50,6 +50,7 @@ struct ReadBatch {
 };
 
 class Reader;
+struct Transcript;
 
 /// At most `kBlockRows` rows of one batch.
 struct Block {
@@ -109,7 +110,7 @@ class Reader {
   /// `positions` has each input's place among the source's fields, or -1 if it is not to be read.
   /// Labels are added to `words` as their batches arrive.
   Reader(const Source& source, std::vector<int> positions, const std::vector<Input>& inputs,
-         Words& words, Workers& workers);
+         Words& words, Workers& workers, Transcript* transcript = nullptr);
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
 
@@ -128,6 +129,8 @@ class Reader {
   [[nodiscard]] const std::vector<int>& positions() const { return positions_; }
   [[nodiscard]] Words& words() const { return words_; }
   [[nodiscard]] Workers& workers() const { return workers_; }
+  /// Set if the source, which is then resident, has only some of the rows.
+  [[nodiscard]] Transcript* transcript() const { return transcript_; }
 
  private:
   /// What is remembered of a text input from batch to batch.
@@ -151,6 +154,7 @@ class Reader {
   std::vector<int> positions_;
   Words& words_;
   Workers& workers_;
+  Transcript* transcript_;
   std::unordered_map<int, History> histories_;
   Stretch resident_;
 };

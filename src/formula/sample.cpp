@@ -8,6 +8,7 @@
 #include <numeric>
 #include "base/errors.h"
 #include "formula/scans.h"
+#include "formula/transcript.h"
 
 namespace linkfit::formula {
 namespace {
@@ -84,20 +85,33 @@ void Sample::reduce(Add add, Merge merge) const {
   });
 }
 
+template <class Part, class Total, class Add, class Merge, class Join>
+void Sample::pool(Total& all, Add add, Merge merge, Join join) const {
+  const auto add_own = [&] { reduce<Part>(add, [&](const Part& part) { merge(all, part); }); };
+  if (reader_.transcript() == nullptr) return add_own();
+  reader_.transcript()->pool(all, add_own, join);
+}
+
+void carry(Wire& wire, Sample::Extent& extent) {
+  auto& [count, sum, least, greatest] = extent;
+  wire(count, sum, least, greatest);
+}
+
 Sample::Extent Sample::extent_for(std::string_view call) const {
   const auto widen = [](Extent& extent, const Extent& more) {
     extent = {extent.count + more.count, extent.sum + more.sum, std::min(extent.least, more.least),
               std::max(extent.greatest, more.greatest)};
   };
   Extent all;
-  reduce<Extent>(
+  pool<Extent>(
+      all,
       [&](Extent& part, Values x, Values freq) {
         Extent block;
         for (std::size_t i = 0; i < x.size(); ++i)
           widen(block, {freq[i], freq[i] * x[i], x[i], x[i]});
         widen(part, block);
       },
-      [&](const Extent& part) { widen(all, part); });
+      widen, widen);
   if (all.count == 0) {
     refuse("'{}' has no finite values to work from. Check the data and any filter on it.", call);
   }
@@ -109,20 +123,22 @@ Sample::Sums Sample::sums(const std::function<Sums(Values, Values)>& of_block) c
     sums = {sums[0] + more[0], sums[1] + more[1]};
   };
   Sums all{};
-  reduce<Sums>([&](Sums& part, Values x, Values freq) { add(part, of_block(x, freq)); },
-               [&](const Sums& part) { add(all, part); });
+  pool<Sums>(
+      all, [&](Sums& part, Values x, Values freq) { add(part, of_block(x, freq)); }, add, add);
   return all;
 }
 
 std::vector<double> Sample::distinct(std::size_t enough) const {
+  const auto join = [&](KeyMap& all, const KeyMap& part) {
+    if (all.size() <= enough) all.merge(part);
+  };
   KeyMap all;
-  reduce<KeyMap>(
+  pool<KeyMap>(
+      all,
       [&](KeyMap& part, Values x, Values /*freq*/) {
         for (std::size_t i = 0; i < x.size() && part.size() <= enough; ++i) part.add(x[i]);
       },
-      [&](const KeyMap& part) {
-        if (all.size() <= enough) all.merge(part);
-      });
+      join, join);
   return all.keys();
 }
 
@@ -140,7 +156,8 @@ std::vector<double> Sample::narrow_down(
     prefixes.erase(std::unique(prefixes.begin(), prefixes.end()), prefixes.end());
     std::vector<double> counts(prefixes.size() << kBits);
     const std::uint64_t digits = ~std::uint64_t{0} >> (64 - left);
-    reduce<Counts>(
+    pool<Counts>(
+        counts,
         [&](Counts& part, Values x, Values freq) {
           for (std::size_t i = 0; i < x.size(); ++i) {
             const auto bits = std::bit_cast<std::uint64_t>(x[i]);
@@ -152,8 +169,11 @@ std::vector<double> Sample::narrow_down(
                               freq[i]);
           }
         },
-        [&](const Counts& part) {
-          for (const auto& [cell, times] : part) counts[cell] += times;
+        [](std::vector<double>& all, const Counts& part) {
+          for (const auto& [cell, times] : part) all[cell] += times;
+        },
+        [](std::vector<double>& all, const std::vector<double>& theirs) {
+          std::ranges::transform(all, theirs, all.begin(), std::plus());
         });
     if (left == 64) {
       ranks = ranks_among(std::accumulate(counts.begin(), counts.end(), 0.0));
@@ -216,9 +236,9 @@ std::vector<double> Sample::quantiles(Values probabilities, double low, double h
     }
     return ranks = wanted.keys();
   };
-  const std::vector<double> found = reader_.resident() != nullptr
-                                        ? gather(ranks_among, low, high)
-                                        : narrow_down(ranks_among, low, high);
+  const bool all_here = reader_.resident() != nullptr && reader_.transcript() == nullptr;
+  const std::vector<double> found =
+      all_here ? gather(ranks_among, low, high) : narrow_down(ranks_among, low, high);
   if (found.empty()) return {};
   const auto at = [&](double rank) {
     return found[std::ranges::lower_bound(ranks, rank) - ranks.begin()];

@@ -52,6 +52,9 @@ class Sample {
   /// `add(part, x, freq)` fills a part for each task, and `merge(part)` takes them in order.
   template <class Part, class Add, class Merge>
   void reduce(Add add, Merge merge) const;
+  /// The same into `all`, which `join(all, theirs)` completes if other machines have rows too.
+  template <class Part, class Total, class Add, class Merge, class Join>
+  void pool(Total& all, Add add, Merge merge, Join join) const;
 
   /// The values at the rising ranks that `ranks_among` gives for their count. The first holds all
   /// the values at once. The second holds none, and scans five times for some more of their bits.

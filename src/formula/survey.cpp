@@ -12,6 +12,7 @@
 #include "formula/bounds.h"
 #include "formula/rules.h"
 #include "formula/scans.h"
+#include "formula/transcript.h"
 
 namespace linkfit::formula {
 namespace {
@@ -326,6 +327,29 @@ void finish_codes(Shared& shared) {
 }
 
 }  // namespace
+
+void carry(Wire& wire, Census::Findings& findings) {
+  auto& [missing, irregular, keys] = findings;
+  wire(missing, irregular, keys);
+}
+
+void carry(Wire& wire, Census& census) {
+  RowCounts& rows = census.rows;
+  wire(rows.kept, rows.incomplete, rows.weightless, rows.excluded, census.variables);
+}
+
+void merge(Census& total, const Census& part) {
+  total.rows.kept += part.rows.kept;
+  total.rows.incomplete += part.rows.incomplete;
+  total.rows.weightless += part.rows.weightless;
+  total.rows.excluded += part.rows.excluded;
+  for (std::size_t index = 0; index < part.variables.size(); ++index) {
+    auto& [missing, irregular, keys] = total.variables[index];
+    missing |= part.variables[index].missing;
+    irregular |= part.variables[index].irregular;
+    if (keys.size() <= kMostColumns) keys.merge(part.variables[index].keys);
+  }
+}
 
 std::vector<Frame> survey(const Plan& plan, const Stretch& stretch, const SurveyOptions& options) {
   Shared shared{plan, stretch, options};

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "base/wire.h"
 #include "formula/plan.h"
 #include "formula/reader.h"
 
@@ -30,6 +31,10 @@ struct Census {
   RowCounts rows;
   std::vector<Findings> variables;
 };
+
+void carry(Wire& wire, Census& census);
+/// Adds the census of other rows.
+void merge(Census& total, const Census& part);
 
 struct SurveyOptions {
   std::span<const Care> care;  ///< for each variable

@@ -10,6 +10,7 @@
 #include "model/estimates.h"
 #include "model/notes.h"
 #include "model/random_effects.h"
+#include "model/remote_pass.h"
 #include "model/robust.h"
 #include "model/wald.h"
 
@@ -44,6 +45,11 @@ void check_size(const Shape& shape) {
   }
 }
 
+Evaluator& evaluator_of(View& view) {
+  if (view.remote) return *view.remote;
+  return view.pass;
+}
+
 /// NaN if there is no fit.
 double greatest_log_lik(const Spec& spec, const LearntDesign& learnt, View& view,
                         Workers& workers) {
@@ -68,7 +74,8 @@ double best_power(const Spec& spec, const LearntDesign& learnt, Workers& workers
   constexpr double kNear = 0.01;
   std::vector<double> failed;
   const auto loss = [&](double power) {
-    View view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers);
+    View view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers,
+              FamilyRecipe{power});
     const double log_lik = greatest_log_lik(spec, learnt, view, workers);
     if (std::isfinite(log_lik)) return -log_lik;
     failed.push_back(power);
@@ -89,7 +96,7 @@ double value_to_reach(const Spec& spec, const LearntDesign& learnt, Workers& wor
     return kNeverEnough;
   Spec plain = spec;
   plain.zero_inflated.clear();
-  const View view(spec, learnt, make_family(plain), workers);
+  const View view(plain, learnt, make_family(plain), workers, FamilyRecipe{});
   return greatest_value(view.problem, std::vector<bool>(view.shape.size(), true));
 }
 
@@ -139,13 +146,18 @@ double power_of(const Spec& spec, const LearntDesign& learnt, Workers& workers) 
                                : spec.power.value_or(kUndefined);
 }
 
-View::View(const Spec& spec, const LearntDesign& learnt, FamilyPtr own, Workers& workers)
+View::View(const Spec& spec, const LearntDesign& learnt, FamilyPtr own, Workers& workers,
+           const std::optional<FamilyRecipe>& recipe)
     : family(std::move(own)),
       shape(learnt.design.layout(), *family),
       coding(code_response(spec, *shape.layout, *family)),
       pass(learnt.frames, shape, *family, coding.value_of_level, workers),
-      response(pass.evaluate({.ask = Ask::response}).response),
-      problem{pass, shape, *family, response, static_cast<double>(learnt.rows.kept)} {
+      remote(learnt.remote && recipe
+                 ? std::make_shared<RemotePass>(*learnt.remote, spec, *recipe, workers)
+                 : nullptr),
+      response(evaluator_of(*this).evaluate({.ask = Ask::response}).response),
+      problem{evaluator_of(*this), shape, *family, response,
+              static_cast<double>(learnt.rows.kept)} {
   check_support(*shape.layout, *family, response);
 }
 
@@ -158,6 +170,8 @@ void View::require_rows_of(const ModelState& model) const {
 
 std::unique_ptr<Fitting> Fitting::of(const Spec& spec, const DesignSpec& design, const Source& data,
                                      Workers& workers) {
+  if (const auto* cluster = dynamic_cast<const Cluster*>(&data))
+    return std::make_unique<Fitting>(spec, Remote::learn(design, *cluster, workers), workers);
   LearntDesign trusting = Design::learn(design, data, Design::Check::on_trust, workers);
   const bool unchecked = trusting.rows.unchecked;
   if (!trusting.design.layout().random.empty())
@@ -177,7 +191,8 @@ Fitting::Fitting(Spec own_spec, LearntDesign own_design, Workers& workers)
       learnt(std::move(own_design)),
       workers(workers),
       power(power_of(spec, learnt, workers)),
-      view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers) {
+      view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers,
+           FamilyRecipe{power}) {
   check_size(view.shape);
   if (!view.shape.layout->random.empty()) {
     integrate();
@@ -214,7 +229,7 @@ Fitting::Fitting(const Fitting& other, FamilyPtr family)
       learnt(other.learnt),
       workers(other.workers),
       power(other.power),
-      view(spec, learnt, std::move(family), workers),
+      view(spec, learnt, std::move(family), workers, FamilyRecipe{power, other.maximum.point}),
       maximum(maximise(view.problem)) {}
 
 void Fitting::in_order(const Point& point, const std::function<void(Block&)>& use) const {
@@ -226,7 +241,8 @@ void Fitting::in_order(const Point& point, const std::function<void(Block&)>& us
 std::shared_ptr<ModelState> Fitting::model(Maximum own) {
   auto state = std::make_shared<ModelState>(spec, learnt.design, view.family);
   const auto deviances_as = [&](FamilyPtr other) {
-    return deviances_at(View(spec, learnt, std::move(other), workers).problem, own.point);
+    const View held(spec, learnt, std::move(other), workers, FamilyRecipe{power, own.point});
+    return deviances_at(held.problem, own.point);
   };
   Estimates& estimates = state->estimates;
   estimates = mixed

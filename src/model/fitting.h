@@ -4,6 +4,7 @@
 // from.
 
 #include <memory>
+#include <optional>
 
 #include "mixed/mixed.h"
 #include "model/response.h"
@@ -19,9 +20,19 @@ DesignSpec design_spec(const Spec& spec);
 /// Tweedie's, given or estimated; NaN for other families.
 double power_of(const Spec& spec, const LearntDesign& learnt, Workers& workers);
 
+/// What a family is made from besides the spec and the design, for a partition to make it too.
+struct FamilyRecipe {
+  double power = kUndefined;
+  Point held{};  ///< if it has a basis, `family_given_parameters` at this maximum
+};
+
+class RemotePass;
+
 /// The rows, as one family sees them. The design and the workers must outlive it.
 struct View {
-  View(const Spec& spec, const LearntDesign& learnt, FamilyPtr own, Workers& workers);
+  /// Rows on a cluster are refused without the family's `recipe`.
+  View(const Spec& spec, const LearntDesign& learnt, FamilyPtr own, Workers& workers,
+       const std::optional<FamilyRecipe>& recipe = {});
   View(const View&) = delete;
   View& operator=(const View&) = delete;
 
@@ -32,6 +43,7 @@ struct View {
   Shape shape;
   ResponseCoding coding;
   Pass pass;
+  std::shared_ptr<RemotePass> remote;  ///< stands in for the pass, if the rows are on a cluster
   ResponseSummary response;
   Problem problem;
 };
@@ -42,7 +54,7 @@ struct Fitting {
   static std::unique_ptr<Fitting> of(const Spec& spec, const DesignSpec& design, const Source& data,
                                      Workers& workers);
   Fitting(Spec own_spec, LearntDesign own_design, Workers& workers);
-  /// The same rows under another family.
+  /// The same rows under the other's `family_given_parameters`.
   Fitting(const Fitting& other, FamilyPtr family);
 
   /// `own` is the maximum, or a copy of it where the fitting is still needed.

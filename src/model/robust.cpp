@@ -6,6 +6,7 @@
 
 #include "base/errors.h"
 #include "formula/tables.h"
+#include "model/remote_pass.h"
 #include "pass/row_terms.h"
 #include "pass/row_variance.h"
 
@@ -15,30 +16,13 @@ namespace {
 constexpr int kMostColumns = 5'000;  // the sandwich is a dense square
 constexpr double kFewClusters = 30;
 
-/// Each row's squared score is divided by (1 - leverage)^`power`, since a row pulls the fit towards
-/// itself. Counts in `exact` the rows that pull it all the way, and so have no residual.
-Matrix meat_of_rows(View& view, const Maximum& maximum, int power, std::atomic<int>& exact) {
-  const Family& family = *view.family;
-  const auto write_terms = [&](Block& block) {
-    write_scores(family, block);
-    Vector factors = Vector::Zero(static_cast<Index>(block.padded()));
-    const Vector leverages = power > 0 ? row_leverages(block, family, maximum.covariance) : factors;
-    for (Index i = 0; i < static_cast<Index>(block.rows()); ++i) {
-      const double rest = 1 - leverages[i];
-      exact += rest < 1e-10 ? 1 : 0;
-      if (rest >= 1e-10) factors[i] = 1 / (block.freq(i) * (power == 2 ? rest * rest : rest));
-    }
-    const RowTerms terms = block.terms();
-    for (std::size_t k = 0; k < family.size(); ++k) {
-      for (std::size_t l = 0; l <= k; ++l) {
-        for (Index i = 0; i < factors.size(); ++i)
-          terms.information(k, l)[i] = terms.score(k)[i] * terms.score(l)[i] * factors[i];
-      }
-    }
-  };
-  const Point& point = maximum.point;
-  return view.pass.add_up({.basis = point.basis, .coefficients = point.coefficients}, write_terms)
-      .information.whole();
+/// Shows the position and the value of each term of row i's score.
+template <class Visit>
+void for_each_score_entry(const Family& family, const Block& block, std::size_t i, Visit visit) {
+  for (std::size_t k = 0; k < family.size(); ++k) {
+    const double score = block.terms().score(k)[i];
+    block.for_each_position(k, i, [&](int position, double x) { visit(position, x * score); });
+  }
 }
 
 Matrix meat_of_clusters(const Fitting& fitting, const Point& point, double& clusters) {
@@ -65,57 +49,84 @@ bool is_robust(const Spec& spec) {
   return spec.vcov != "model";
 }
 
-void for_each_score(const Fitting& fitting, const Point& point, bool by_cluster,
-                    const std::function<void(const SparseVector& score, double times)>& use) {
-  constexpr std::size_t kMostSums = 1 << 23;  // more clusters than fit take further passes
-  const View& view = fitting.view;
-  const auto each_block = [&](const auto& visit) {
-    fitting.in_order(point, [&](Block& block) {
-      write_scores(*view.family, block);
-      visit(block);
-    });
-  };
-  const auto each_entry = [&](const Block& block, std::size_t i, const auto& visit) {
-    for (std::size_t k = 0; k < view.family->size(); ++k) {
-      const double score = block.terms().score(k)[i];
-      block.for_each_position(k, i, [&](int position, double x) { visit(position, x * score); });
+Meat meat_of_rows(Pass& pass, const Family& family, const Point& point,
+                  const BlockMatrix& covariance, int power) {
+  std::atomic<std::size_t> exact = 0;
+  const auto write_terms = [&](Block& block) {
+    write_scores(family, block);
+    Vector factors = Vector::Zero(static_cast<Index>(block.padded()));
+    const Vector leverages = power > 0 ? row_leverages(block, family, covariance) : factors;
+    for (Index i = 0; i < static_cast<Index>(block.rows()); ++i) {
+      const double rest = 1 - leverages[i];
+      exact += rest < 1e-10 ? 1 : 0;
+      if (rest >= 1e-10) factors[i] = 1 / (block.freq(i) * (power == 2 ? rest * rest : rest));
+    }
+    const RowTerms terms = block.terms();
+    for (std::size_t k = 0; k < family.size(); ++k) {
+      for (std::size_t l = 0; l <= k; ++l) {
+        for (Index i = 0; i < factors.size(); ++i)
+          terms.information(k, l)[i] = terms.score(k)[i] * terms.score(l)[i] * factors[i];
+      }
     }
   };
-  SparseVector score;
-  if (!by_cluster) {
-    each_block([&](const Block& block) {
-      for (std::size_t i = 0; i < block.rows(); ++i) {
-        score.clear();
-        each_entry(block, i, [&](int j, double x) { score.push_back({j, x / block.freq(i)}); });
-        use(score, block.freq(i));
-      }
-    });
-    return;
-  }
+  const Sums sums =
+      pass.add_up({.basis = point.basis, .coefficients = point.coefficients}, write_terms);
+  return {sums.information.whole(), exact};
+}
 
+void for_each_cluster(const Pass& pass, const Family& family, const Point& point, Workers& workers,
+                      const UseCluster& use) {
+  constexpr std::size_t kMostSums = 1 << 23;  // more clusters than fit take further passes
   const std::size_t width = std::max(point.basis->size(), 1);
   const std::size_t at_once = kMostSums / width;
+  Workers alone = workers.alone();
   formula::KeyMap clusters;
+  SparseVector score;
   for (std::size_t first = 0; first == 0 || first < clusters.size(); first += at_once) {
     std::vector<double> sums;
-    each_block([&](Block& block) {
+    std::vector<double> met;
+    pass.plain(alone).each_block(point, [&](Block& block) {
+      write_scores(family, block);
       const double* keys =
-          block.product({view.shape.layout->response.cluster}, block.terms().value);
+          block.product({block.plan().shape.layout->response.cluster}, block.terms().value);
       for (std::size_t i = 0; i < block.rows(); ++i) {
         const std::size_t cluster = clusters.number(keys[i]) - first;  // wraps round if earlier
         if (cluster >= at_once) continue;
-        sums.resize(std::max(sums.size(), (cluster + 1) * width));
-        each_entry(block, i, [own = &sums[cluster * width]](int j, double x) { own[j] += x; });
+        if (cluster == met.size()) met.push_back(keys[i]);
+        sums.resize(met.size() * width);
+        for_each_score_entry(family, block, i,
+                             [own = &sums[cluster * width]](int j, double x) { own[j] += x; });
       }
     });
-    for (std::size_t start = 0; start < sums.size(); start += width) {
+    for (std::size_t cluster = 0; cluster < met.size(); ++cluster) {
       score.clear();
       for (int j = 0; j < point.basis->size(); ++j) {
-        if (sums[start + j] != 0) score.push_back({j, sums[start + j]});
+        if (const double sum = sums[(cluster * width) + j]; sum != 0) score.push_back({j, sum});
       }
-      use(score, 1);
+      use(met[cluster], score);
     }
   }
+}
+
+void for_each_score(const Fitting& fitting, const Point& point, bool by_cluster,
+                    const std::function<void(const SparseVector& score, double times)>& use) {
+  const View& view = fitting.view;
+  if (by_cluster) {
+    const auto once = [&](double /*key*/, const SparseVector& score) { use(score, 1); };
+    if (view.remote) return view.remote->for_each_cluster(point, once);
+    return for_each_cluster(view.pass, *view.family, point, fitting.workers, once);
+  }
+  SparseVector score;
+  fitting.in_order(point, [&](Block& block) {
+    write_scores(*view.family, block);
+    for (std::size_t i = 0; i < block.rows(); ++i) {
+      score.clear();
+      for_each_score_entry(*view.family, block, i, [&](int j, double x) {
+        score.push_back({j, x / block.freq(i)});
+      });
+      use(score, block.freq(i));
+    }
+  });
 }
 
 Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residual) {
@@ -129,8 +140,13 @@ Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residua
   Sandwich sandwich;
   Matrix meat;
   if (spec.cluster.empty()) {
-    std::atomic<int> exact = 0;
-    meat = meat_of_rows(fitting.view, maximum, std::max(spec.vcov.back() - '1', 0), exact);
+    View& view = fitting.view;
+    const int power = std::max(spec.vcov.back() - '1', 0);
+    auto [squares, exact] =
+        view.remote
+            ? view.remote->meat_of_rows(maximum.point, maximum.covariance, power)
+            : meat_of_rows(view.pass, *view.family, maximum.point, maximum.covariance, power);
+    meat = std::move(squares);
     if (spec.vcov == "HC1") meat *= count / df_residual;
     if (exact > 0) {
       sandwich.notes.push_back(
@@ -138,7 +154,7 @@ Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residua
            fmt::format("The model fits {} of the rows exactly whatever their response, as "
                        "it does a level with one row. The robust errors of the "
                        "coefficients that rest on them are too small: merge such levels.",
-                       exact.load())});
+                       exact)});
     }
   } else {
     meat = meat_of_clusters(fitting, maximum.point, sandwich.clusters);

@@ -19,6 +19,21 @@ struct Sandwich {
 /// The sandwich that the fitting's spec asks for, at its maximum.
 Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residual);
 
+struct Meat {
+  Matrix squares;
+  std::size_t exact = 0;  ///< rows that pull the fit all the way, and so have no residual
+};
+
+/// Each row's squared score is divided by (1 - leverage)^`power`, since a row pulls the fit towards
+/// itself.
+Meat meat_of_rows(Pass& pass, const Family& family, const Point& point,
+                  const BlockMatrix& covariance, int power);
+
+/// Shows each cluster's value of the column, and its score in solver coordinates, in order.
+using UseCluster = std::function<void(double key, const SparseVector& score)>;
+void for_each_cluster(const Pass& pass, const Family& family, const Point& point, Workers& workers,
+                      const UseCluster& use);
+
 /// Shows the score of each cluster, or without clusters of each row, in solver coordinates and in
 /// order. A row stands for `times` units.
 void for_each_score(const Fitting& fitting, const Point& point, bool by_cluster,

@@ -7,6 +7,7 @@
 #include "pass/margins.h"
 #include "pass/products.h"
 #include "pass/row_terms.h"
+#include "pass/sums.h"
 #include "pass/walk.h"
 
 namespace linkfit {
@@ -15,6 +16,8 @@ namespace {
 /// A task should outweigh handing it out, and clearing and merging its sums.
 constexpr double kTaskCycles = 4e5;
 constexpr double kTaskCyclesPerSum = 25;
+
+}  // namespace
 
 void merge(ResponseSummary& total, const ResponseSummary& part) {
   if (part.count == 0) return;
@@ -40,6 +43,8 @@ void merge(ResponseSummary& total, const ResponseSummary& part) {
 void merge(Taylor& total, const Taylor& part) {
   total = {total.value + part.value, total.slope + part.slope, total.bend + part.bend};
 }
+
+namespace {
 
 /// A sum over rows, so that it doesn't depend on how they are batched. A weight, frequency or event
 /// of 1 adds nothing, and so is the same as none.

@@ -11,9 +11,9 @@
 
 #include "base/buffer.h"
 #include "base/errors.h"
+#include "linkfit/arrow_abi.h"
 #include "linkfit/spill.h"
 #include "linkfit/table.h"
-#include "table/arrow_abi.h"
 #include "table/dates.h"
 #include "table/read.h"
 

@@ -13,6 +13,7 @@
 #include <cmath>
 #include <utility>
 #include "base/errors.h"
+#include "linkfit/cluster.h"
 #include "table/read.h"
 #include "table/shared_labels.h"
 
@@ -180,6 +181,11 @@ Batch Spill::keep(Batch batch, std::span<const Field> fields) {
 
 void require_in_memory(const Source& data, std::string_view what) {
   if (data.is_spilled()) refuse_spilled(what);
+  if (dynamic_cast<const Cluster*>(&data) != nullptr)
+    refuse(
+        "The rows are on a cluster, and {} needs them in memory. Collect them, or a sample of "
+        "them.",
+        what);
 }
 
 }  // namespace linkfit

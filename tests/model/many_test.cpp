@@ -50,6 +50,26 @@ TEST(Many, AgreesWithALoopInR) {
       Pointwise(DoubleNear(1e-6), {0.6503822670, 0.1450327506, 0.0382387773, 0.1450327506}));
 }
 
+TEST(Many, TheOverviewOfManyGroupsIsTheSummaryWithoutItsParts) {
+  constexpr int kGroups = 1100;
+  Numbers group;
+  Numbers y;
+  for (int g = 0; g < kGroups; ++g) {
+    group.insert(group.end(), 2, g);
+    y.insert(y.end(), {g - 1.0, g + 1.0});
+  }
+  const Models models = fit_many({"y ~ 1"}, Table().add("g", group).add("y", y), {.by = "g"});
+  Numbers means(kGroups);
+  std::iota(means.begin(), means.end(), 0);
+  const Result overview = models.overview();
+  const Result summary = models.summary();
+  EXPECT_THAT(cells(overview, "estimate"), Pointwise(DoubleNear(1e-9), means));
+  EXPECT_EQ(cells<std::string>(overview, "group"), member_names(models));
+  EXPECT_EQ(written(overview, Format::text), written(summary, Format::text));
+  EXPECT_TRUE(overview.parts.empty());
+  EXPECT_EQ(summary.parts.size(), kGroups);
+}
+
 TEST(Many, AGroupsModelIsTheFitOfItsRowsForEveryFamily) {
   std::vector<int> rows(kRows);
   std::iota(rows.begin(), rows.end(), 0);

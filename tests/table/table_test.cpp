@@ -5,8 +5,8 @@
 #include <array>
 #include <cerrno>
 
+#include "linkfit/arrow_abi.h"
 #include "linkfit/error.h"
-#include "table/arrow_abi.h"
 #include "table/contents.h"
 #include "table/dates.h"
 

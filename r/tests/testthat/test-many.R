@@ -12,6 +12,19 @@ test_that("each group has glm's fit to its own rows", {
   expect_equal(coef(unserialize(serialize(many, NULL))[[3]]), coef(own), tolerance = 1e-6)
 })
 
+test_that("the groups of any kind of column are its levels, and a saved result still prints", {
+  keys <- rep_len(c(10, 2, NA, 0.5), nrow(plots))
+  days <- as.Date("2020-01-01") + 2 * keys
+  for (key in list(keys, as.character(keys), keys > 1, days, addNA(keys), factor(keys, 10:0))) {
+    plots$key <- key
+    many <- linkfit_many(size ~ 1, plots, by = key)
+    expect_equal(coef(many)[, 1], c(tapply(plots$size, factor(key), mean)))
+  }
+  saved <- unserialize(serialize(many, NULL))
+  expect_match(format(summary(saved), "html"), "<table")
+  expect_identical(format(summary(saved)), format(summary(many)))
+})
+
 test_that("a subset, gaps and a dot are those of each group", {
   some <- gaps[c("size", "x", "z", "h")]
   many <- linkfit_many(size ~ ., some, by = "h", subset = z > 1.5)

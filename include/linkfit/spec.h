@@ -32,6 +32,28 @@ struct Distribution {
   std::function<double(double)> survival{};
 };
 
+/// A penalty on the coefficients. With W the sum of the weights, a fit then minimises
+///
+///     deviance / (2 W) + lambda * sum_j f_j (l1_ratio |b_j| + (1 - l1_ratio) b_j^2 / 2)
+///
+/// over the coefficients b of the standardised columns. The intercept is not penalised. Terms go by
+/// name, and except in `grouped` so may single coefficients.
+struct ElasticNet {
+  std::optional<double> lambda{};  ///< `fit` needs it, and `path` tries many
+  double l1_ratio = 1;             ///< 1 is the lasso and 0 is ridge
+  /// As in glmnet: columns are divided by their deviation, and a linear model's ridge penalty by
+  /// that of the response. Without it, the objective is scikit-learn's.
+  bool standardize = true;
+  std::vector<std::string> unpenalized{};      ///< their f is 0
+  std::vector<std::string> penalty_factors{};  ///< `TERM=F`; the others' f is 1
+  /// Terms whose k coefficients are zero together: sqrt(k) times their length stands for sum |b_j|.
+  std::vector<std::string> grouped{};
+  std::vector<std::string> bounds{};  ///< `TERM=LOW:HIGH`, as printed; either may be left out
+  /// How closely the conditions for a minimum must hold, for columns and residuals of unit spread.
+  /// The default is 1e-7, and 1e-11 for small data.
+  std::optional<double> tolerance{};
+};
+
 /// What to fit. Columns are given by name, and an empty string is "none" or "the default".
 struct Spec {
   std::string formula{};
@@ -71,6 +93,8 @@ struct Spec {
   bool learn_before_where = false;
   std::vector<External> externals{};
   std::vector<Contrast> contrasts{};
+  /// A penalised fit has estimates and predictions, but no standard errors or tests.
+  std::optional<ElasticNet> penalty{};
 };
 
 std::vector<std::string> family_names();

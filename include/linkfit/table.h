@@ -75,6 +75,10 @@ struct Column {
   std::shared_ptr<const Labels> labels{};
   /// Numbers only: how many values lie from one row's to the next, as in a matrix kept by rows.
   std::size_t stride = 1;
+  /// Numbers only, without a bitmap or stride: if set, the column is sparse. It is 0 but in these
+  /// `entries` rows, which rise, and `values` has one for each.
+  const std::int32_t* entry_rows = nullptr;
+  std::size_t entries = 0;
 };
 
 /// Consecutive rows, with a column for each field.
@@ -119,6 +123,9 @@ class Table final : public Source {
   }
   /// Keeps numbers.
   Table& add(std::string name, std::vector<double> values);
+  /// Views a column of `rows` numbers that are 0 but at the rising places `at`.
+  Table& add_sparse(std::string name, std::size_t rows, std::span<const std::int32_t> at,
+                    std::span<const double> values, std::shared_ptr<const void> owner = nullptr);
   /// Views a factor's codes. The first level that occurs in `levels` is the reference.
   template <std::integral T, std::size_t N>
   Table& add_factor(std::string name, std::span<T, N> codes, Labels levels) {

@@ -8,6 +8,7 @@ namespace linkfit::formula {
 
 inline constexpr std::size_t kMostFormulaBytes = 1'000'000;
 inline constexpr int kMostNesting = 100;
+/// Interactions, at any step of the expansion.
 inline constexpr std::size_t kMostTerms = 10'000;
 /// Variables written down while a formula is multiplied out, repeats included.
 inline constexpr std::size_t kMostExpansion = 2'000'000;
@@ -21,7 +22,8 @@ inline constexpr int kMostIntervals = 10'000;
 
 /// Levels of a factor, cells of a group, and columns in all.
 inline constexpr std::size_t kMostColumns = 1'000'000;
-/// Columns outside the largest group: their information is a dense square.
+/// Columns outside the largest group: their information is a dense square. This limit and the next
+/// don't hold for a wide design, which forms no information.
 inline constexpr std::size_t kMostDenseColumns = 10'000;
 /// The largest group's columns times the others: a dense rectangle.
 inline constexpr std::size_t kMostCrossProducts = 200'000'000;

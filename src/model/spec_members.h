@@ -25,4 +25,13 @@ constexpr Fields<Spec, std::string> kSpecTexts{
 constexpr Fields<Spec, bool> kSpecFlags{
     {"ml", &Spec::ml}, {"firth", &Spec::firth}, {"learn_before_where", &Spec::learn_before_where}};
 
+constexpr Fields<ElasticNet, std::optional<double>> kPenaltyNumbers{
+    {"lambda", &ElasticNet::lambda}, {"tolerance", &ElasticNet::tolerance}};
+
+constexpr Fields<ElasticNet, std::vector<std::string>> kPenaltyLists{
+    {"unpenalized", &ElasticNet::unpenalized},
+    {"penalty_factors", &ElasticNet::penalty_factors},
+    {"grouped", &ElasticNet::grouped},
+    {"bounds", &ElasticNet::bounds}};
+
 }  // namespace linkfit

@@ -1,5 +1,7 @@
 #include "table/read.h"
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace linkfit {
@@ -44,9 +46,37 @@ void convert(const Column& column, Rows rows, Out missing, Out* out) {
   }
 }
 
+void write_out(const Column& column, Rows rows, double* out) {
+  std::fill_n(out, rows.count, 0.0);
+  if (rows.count == 0) return;
+  const std::span at(column.entry_rows, column.entries);
+  with_values(column, [=](const auto* values) {
+    std::size_t i = 0;
+    for (std::size_t k =
+             std::ranges::lower_bound(at, static_cast<std::int64_t>(rows[0])) - at.begin();
+         k < at.size() && std::cmp_less_equal(at[k], rows[rows.count - 1]); ++k) {
+      const auto row = static_cast<std::size_t>(at[k]);
+      if (rows.picks == nullptr) i = row - rows.first;
+      while (rows[i] < row) ++i;
+      if (rows[i] == row) out[i] = static_cast<double>(values[k]);
+    }
+  });
+}
+
 }  // namespace
 
+bool is_sparse_and_finite(const Column& column) {
+  return column.entry_rows != nullptr && with_values(column, [&](const auto* values) {
+           return std::all_of(values, values + column.entries,
+                              [](auto value) { return std::isfinite(static_cast<double>(value)); });
+         });
+}
+
 const double* read_numbers(const Column& column, Rows rows, double* buffer) {
+  if (column.entry_rows != nullptr) {
+    write_out(column, rows, buffer);
+    return buffer;
+  }
   if (holds_plain_doubles(column) && column.validity == nullptr && rows.picks == nullptr) {
     return static_cast<const double*>(column.values) + rows.first;
   }
@@ -69,6 +99,7 @@ void look_up_levels(const Column& column, const std::int32_t* level_of_code, Row
 }
 
 void prefetch(const Column& column, Rows rows) {
+  if (column.entry_rows != nullptr) return;
   with_values(column, [=](const auto* values) {
     for (std::size_t i = 0; i < rows.count; i += 8)
       __builtin_prefetch(values + (rows[i] * column.stride));

@@ -52,12 +52,15 @@ decltype(auto) with_values(const Column& column, Use&& use) {
 
 /// Its values can be viewed where they lie.
 inline bool holds_plain_doubles(const Column& column) {
-  return column.storage == Storage::float64 && column.stride == 1;
+  return column.storage == Storage::float64 && column.stride == 1 && column.entry_rows == nullptr;
 }
 
 /// The rows as doubles, NaN where the validity bitmap says so. The result points into the column
 /// where it can, and otherwise at `buffer`, which has room for `rows.count` values.
 const double* read_numbers(const Column& column, Rows rows, double* buffer);
+
+/// The column is sparse, and none of its entries is missing or infinite.
+bool is_sparse_and_finite(const Column& column);
 
 /// The codes of a text or logical column, negative where missing.
 void read_codes(const Column& column, Rows rows, std::int32_t* codes);

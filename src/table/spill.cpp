@@ -159,7 +159,7 @@ Batch Spill::keep(Batch batch, std::span<const Field> fields) {
       column = {.storage = Storage::int32,
                 .values = state.segment->append(codes.data(), batch.rows * sizeof(codes[0])),
                 .labels = state.words[j].labels};
-    } else if (column.stride != 1) {
+    } else if (column.stride != 1 || column.entry_rows != nullptr) {
       buffer.resize(batch.rows);
       column = {Storage::float64,
                 state.segment->append(read_numbers(column, {0, batch.rows}, buffer.data()),

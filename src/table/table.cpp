@@ -1,5 +1,6 @@
 #include "linkfit/table.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "base/errors.h"
@@ -39,6 +40,24 @@ Table& Table::add(std::string name, std::vector<double> values) {
   add(std::move(name), std::span(*owned));
   batches_[0].owners.push_back(std::move(owned));
   return *this;
+}
+
+Table& Table::add_sparse(std::string name, std::size_t rows, std::span<const std::int32_t> at,
+                         std::span<const double> values, std::shared_ptr<const void> owner) {
+  const bool inside = at.empty() || (at.front() >= 0 && std::cmp_less(at.back(), rows));
+  if (at.size() != values.size() || !inside ||
+      std::ranges::adjacent_find(at, std::greater_equal()) != at.end()) {
+    refuse(
+        "The entries of the sparse column '{}' don't fit its {} rows. Give each value one row, in "
+        "rising order from 0.",
+        name, rows);
+  }
+  static constexpr std::int32_t kNone = 0;  // an empty span may point nowhere
+  return append({std::move(name)},
+                {.values = values.data(),
+                 .entry_rows = at.empty() ? &kNone : at.data(),
+                 .entries = at.size()},
+                rows, std::move(owner));
 }
 
 Table& Table::add_text(std::string name, const std::vector<std::optional<std::string>>& values) {

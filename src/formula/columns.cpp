@@ -289,7 +289,7 @@ void check_size(const Plan& plan) {
           }
         });
   }
-  const double others = columns - largest;
+  const double others = plan.spec.wide ? 0 : columns - largest;
   if (others > kMostDenseColumns) {
     refuse(
         "The model has {:.0f} columns besides those of its largest factor, and the limit is {}. {}",

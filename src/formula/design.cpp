@@ -17,12 +17,12 @@ namespace {
 using namespace formula;
 
 void learn_transforms(const Expression& expression, Reader& reader, const Expression* where,
-                      const Expression* freq) {
+                      const Expression* freq, const RowMask& only) {
   if (expression.arguments.empty()) return;
   for_each_transform(expression, [&](const Expression& call) {
     Transform& transform = *call.transform;
     if (transform.learns())
-      transform.learnt = transform.learn({reader, call.arguments[0], where, freq});
+      transform.learnt = transform.learn({reader, call.arguments[0], where, freq, only.get()});
     const auto finite = [](double number) { return std::isfinite(number); };
     if (!std::ranges::all_of(transform.learnt.numbers, finite) ||
         !transform.prepare(reader.words())) {
@@ -36,10 +36,10 @@ void learn_transforms(const Expression& expression, Reader& reader, const Expres
 void learn_transforms(const Plan& plan, Reader& reader) {
   const auto found = std::ranges::find(plan.variables, Role::freq, &Variable::role);
   const Expression* freq = found != plan.variables.end() ? &found->expression : nullptr;
-  if (plan.where) learn_transforms(*plan.where, reader, nullptr, freq);
+  if (plan.where) learn_transforms(*plan.where, reader, nullptr, freq, nullptr);
   const Expression* where = plan.where && !plan.spec.learn_before_where ? &*plan.where : nullptr;
   for (const Variable& variable : plan.variables)
-    learn_transforms(variable.expression, reader, where, freq);
+    learn_transforms(variable.expression, reader, where, freq, plan.spec.teachers);
 }
 
 bool is_plain_predictor(const Variable& variable) {
@@ -80,6 +80,18 @@ bool trust_after_spot_check(const Plan& plan, const Stretch& stretch, std::vecto
   if (!clean || trusting == care) return false;
   care = std::move(trusting);
   return true;
+}
+
+/// A sparse predictor whose entries are finite need not be written out to be checked.
+void trust_sparse(const Plan& plan, const Stretch& stretch, std::vector<Care>& care) {
+  for (std::size_t index = 0; index < care.size(); ++index) {
+    const Variable& variable = plan.variables[index];
+    const auto finite = [&](const ReadBatch& batch) {
+      return is_sparse_and_finite(stretch.reader->column(batch, variable.expression.input));
+    };
+    if (is_plain_predictor(variable) && std::ranges::all_of(stretch.batches, finite))
+      care[index] = Care::trust;
+  }
 }
 
 void finish_counts(const Plan& plan, Census& census) {
@@ -213,6 +225,7 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
   const Stretch* resident = reader.resident();
   std::vector<Care> care(plan.variables.size(), Care::check);
   Census census{{}, std::vector<Census::Findings>(care.size())};
+  if (resident != nullptr) trust_sparse(plan, *resident, care);
   census.rows.unchecked = check == Check::on_trust && resident != nullptr &&
                           trust_after_spot_check(plan, *resident, care);
   std::vector<Frame> frames;

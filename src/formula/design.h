@@ -37,6 +37,8 @@ struct DesignSpec {
   bool learn_before_where = false;
   std::vector<External> externals{};
   std::vector<Contrast> contrasts{};
+  bool wide = false;   ///< no information will be formed, so the columns may be many more
+  RowMask teachers{};  ///< the only rows that knots and centres are learnt from
 };
 
 /// The rows of a source as frames. Those of a resident source are evaluated once and kept; any

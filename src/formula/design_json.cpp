@@ -116,6 +116,7 @@ void load(Plan& plan, const json& saved) {
     if (saved.contains(key)) plan.spec.*option = text_of(member(saved, key), key);
   }
   plan.spec.response_is_class = saved.contains("response_is_class");
+  plan.spec.wide = saved.contains("wide");
   load_coding(saved, plan.spec);
   if (saved.contains("dot")) plan.dot = texts_at(saved, "dot");
   const std::vector<Field> fields = fields_of(saved);
@@ -143,6 +144,7 @@ json Design::to_json() const {
     if (!(plan.spec.*option).empty()) saved[key] = plan.spec.*option;
   }
   if (plan.spec.response_is_class) saved["response_is_class"] = true;
+  if (plan.spec.wide) saved["wide"] = true;
   if (!plan.dot.empty()) saved["dot"] = plan.dot;
   for (const auto& [name, suffixes] : plan.spec.externals)
     saved["externals"].push_back({{"name", name}, {"suffixes", suffixes}});

@@ -19,8 +19,9 @@ namespace linkfit::formula {
 /// Whether a row is complete plays no part.
 class Sample {
  public:
-  Sample(Reader& reader, const Expression& x, const Expression* where, const Expression* freq)
-      : reader_(reader), x_(x), where_(where), freq_(freq) {}
+  Sample(Reader& reader, const Expression& x, const Expression* where, const Expression* freq,
+         const std::vector<std::uint8_t>* only = nullptr)
+      : reader_(reader), x_(x), where_(where), freq_(freq), only_(only) {}
 
   struct Extent {
     double count = 0;
@@ -64,6 +65,7 @@ class Sample {
   const Expression& x_;
   const Expression* where_;
   const Expression* freq_;
+  const std::vector<std::uint8_t>* only_;  ///< 1 for each row that may count; null for all
 };
 
 }  // namespace linkfit::formula

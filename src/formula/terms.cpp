@@ -55,7 +55,8 @@ void tidy(Sum& sum, const Place& place) {
     }
   }
   std::erase_if(sum, [](const Entry& entry) { return entry.struck; });
-  if (sum.size() > kMostTerms) refuse_size(place);
+  const auto crossed = [](const Entry& entry) { return entry.term.size() > 1; };
+  if (std::cmp_greater(std::ranges::count_if(sum, crossed), kMostTerms)) refuse_size(place);
 }
 
 class Expander {

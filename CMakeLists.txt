@@ -51,7 +51,7 @@ target_precompile_headers(linkfit PRIVATE
 set_target_properties(linkfit PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_compile_definitions(linkfit PRIVATE LINKFIT_VERSION="${PROJECT_VERSION}")
 # Tracking the scope of every jet makes a family take twenty times as long to compile.
-file(GLOB kernel_sources src/family/*.cpp src/pass/kernels.cpp)
+file(GLOB kernel_sources src/family/*.cpp src/pass/kernels.cpp src/path/loops.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Sanitize>:-fno-sanitize-address-use-after-scope>)
 # A library that was fetched is not installed, so then nor is the core.

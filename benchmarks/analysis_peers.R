@@ -116,3 +116,18 @@ peers$glm_by <- function(manifest, data) {
     by_row(unlist(lapply(parts, function(part) coef(glm(formula, family, part)))))
   }
 }
+
+# Its default path, and the objective at each lambda. The last is left out, since
+# rounding may end one path a step before the other.
+peers$glmnet <- function(manifest, data) {
+  x <- do.call(cbind, data[manifest$numbers])
+  fit <- glmnet::glmnet
+  function() {
+    path <- fit(x, data$y, manifest$spec$family)
+    function() {
+      deviations <- sqrt(colMeans(scale(x, scale = FALSE)^2))
+      sizes <- Matrix::colSums(abs(path$beta) * deviations)
+      by_row(head(deviance(path) / (2 * nrow(x)) + path$lambda * sizes, -1))
+    }
+  }
+}

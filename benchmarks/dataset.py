@@ -7,7 +7,7 @@ whole commands are timed, and manifest.json with these keys:
     columns          [{name, type, levels}]: float64 is a number; int8 to int32 are codes from 0
     spec             the fields of linkfit's Spec
     task             what linkfit is timed on: a question, its options, and the spec to fit first;
-                     the questions `fit`, `fit_many` and `sample` start from the spec
+                     the questions `fit`, `fit_many`, `path` and `sample` start from the spec
     numbers, factors, groups, auxiliary    the predictors' names, for peers that take no formula
     separated_terms  levels without an event, whose coefficients are minus infinity
     fingerprint      of what made the data, so that stale data is made again

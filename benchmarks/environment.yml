@@ -35,4 +35,5 @@ dependencies:
   - r-marginaleffects
   - r-sandwich
   - r-leaps
+  - r-glmnet
   - r-cpp11

@@ -49,12 +49,16 @@ def with_scikit_learn(manifest: Manifest, columns: dict[str, Array]) -> Fit:
     return fit
 
 
-def with_glum(manifest: Manifest, columns: dict[str, Array]) -> Fit:
-    spec = manifest["spec"]
+def glum_matrix(manifest: Manifest, columns: dict[str, Array]) -> tabmat.MatrixBase:
     frame = pd.DataFrame({name: columns[name] for name in manifest["numbers"]})
     for name, levels in levels_of(manifest).items():
         frame[name] = pd.Categorical.from_codes(columns[name], levels)
-    x = tabmat.from_df(frame, drop_first=True)
+    return tabmat.from_df(frame, drop_first=True)
+
+
+def with_glum(manifest: Manifest, columns: dict[str, Array]) -> Fit:
+    spec = manifest["spec"]
+    x = glum_matrix(manifest, columns)
     offset = np.log(columns[spec["exposure"]]) if "exposure" in spec else None
     family = glum.TweedieDistribution(spec["power"]) if "power" in spec else spec["family"]
 
@@ -66,6 +70,30 @@ def with_glum(manifest: Manifest, columns: dict[str, Array]) -> Fit:
         return np.append(model.intercept_, model.coef_)
 
     return fit
+
+
+def with_glum_net(manifest: Manifest, columns: dict[str, Array]) -> Fit:
+    spec = manifest["task"]["spec"]
+    x, offset = glum_matrix(manifest, columns), np.log(columns[spec["exposure"]])
+    alpha = manifest["task"]["options"]["lambdas"]
+
+    def fit() -> Array:
+        model = glum.GeneralizedLinearRegressor(
+            family=spec["family"], alpha=alpha, l1_ratio=spec["l1_ratio"]
+        )
+        model.fit(x, columns["y"], offset=offset)
+        return np.append(model.intercept_, model.coef_)
+
+    return fit
+
+
+def net_objective(manifest: Manifest, columns: dict[str, Array], estimates: Array) -> float:
+    """Of a Poisson model with an exposure, on the columns as they are."""
+    spec, coef = manifest["task"]["spec"], estimates[1:]
+    means = columns[spec["exposure"]] * np.exp(estimates[0] + glum_matrix(manifest, columns) @ coef)
+    loss = glum.PoissonDistribution().deviance(columns["y"], means) / (2 * len(means))
+    penalty = spec["l1_ratio"] * np.abs(coef).sum() + (1 - spec["l1_ratio"]) * (coef @ coef) / 2
+    return float(loss + manifest["task"]["options"]["lambdas"] * penalty)
 
 
 def with_statsmodels(manifest: Manifest, columns: dict[str, Array]) -> Fit:
@@ -81,12 +109,18 @@ def with_statsmodels(manifest: Manifest, columns: dict[str, Array]) -> Fit:
     return lambda: model(y, x, check_rank=False).fit(method="newton", disp=0).params[: x.shape[1]]
 
 
-PEERS = {"scikit-learn": with_scikit_learn, "glum": with_glum, "statsmodels": with_statsmodels}
+PEERS = {
+    "scikit-learn": with_scikit_learn,
+    "glum": with_glum,
+    "glum-net": with_glum_net,
+    "statsmodels": with_statsmodels,
+}
 
 
 def main(peer: str, folder: Path, budget: float) -> None:
     manifest = dataset.read_manifest(folder)
-    fit = PEERS[peer](manifest, dataset.read_columns(folder, manifest))
+    columns = dataset.read_columns(folder, manifest)
+    fit = PEERS[peer](manifest, columns)
     times: list[float] = []
     while len(times) < manifest["repeats"] and sum(times) <= budget:
         start = time.perf_counter()
@@ -97,6 +131,8 @@ def main(peer: str, folder: Path, budget: float) -> None:
         name + level for name, levels in levels_of(manifest).items() for level in levels[1:]
     ]
     names = ["seconds", "(Intercept)", *manifest["numbers"], *contrasts]
+    if manifest["task"]["question"] == "path":
+        names, estimates = ["seconds", "1"], np.array([net_objective(manifest, columns, estimates)])
     for name, value in zip(names, [min(times), *estimates], strict=True):
         print(name, float(value), sep="\t")
 

@@ -25,15 +25,23 @@ folder <- commandArgs(trailingOnly = TRUE)
 manifest <- read_manifest(folder)
 task <- manifest$task
 data <- read_data(folder, manifest)
+# R cannot read a formula of thousands of terms, so a path of numbers alone gets a matrix.
+if (task$question == "path" && length(manifest$factors) == 0) {
+  x <- do.call(cbind, data[manifest$numbers])
+  data <- data$y
+  task$spec$formula <- quote(x)
+}
 spec <- lapply(task$spec, function(x) if (grepl("~", x)) as.formula(x, globalenv()) else x)
 call <- if (task$question == "sample") {
   as.call(c(quote(linkfit_sample), spec, data = quote(data), task$options))
+} else if (task$question == "path") {
+  as.call(c(quote(linkfit_path), spec, data = quote(data), task$options))
 } else if (task$question == "fit_many") {
   as.call(c(quote(linkfit_many), spec, data = quote(data), task$options))
 } else {
   as.call(c(quote(linkfit), spec, data = quote(data)))
 }
-is_analysis <- !task$question %in% c("fit", "fit_many", "sample")
+is_analysis <- !task$question %in% c("fit", "fit_many", "path", "sample")
 work <- function() eval(call)
 
 invisible(gc())
@@ -46,7 +54,7 @@ if (is_analysis) {
 timed <- best_of(manifest$repeats, work)
 cost <- list(seconds = timed$seconds, added_bytes = peak_bytes() - before)
 question <- if (is_analysis) c(list(task$question), task$options) else list("summary")
-tables <- if (task$question == "fit_many") {
+tables <- if (task$question %in% c("fit_many", "path")) {
   fit$result$tables
 } else {
   do.call(linkfit:::ask, c(list(fit), question))$tables

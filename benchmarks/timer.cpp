@@ -28,9 +28,9 @@ namespace linkfit {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Path = std::filesystem::path;
+using File = std::filesystem::path;
 
-Json read_manifest(const Path& folder) {
+Json read_manifest(const File& folder) {
   std::ifstream file(folder / "manifest.json");
   if (!file) {
     refuse("'{}' has no manifest.json. Name a folder that benchmarks/run made.", folder.string());
@@ -51,10 +51,10 @@ Arguments arguments_from(const Json& options) {
 /// The columns as numpy would hold them: each in its own allocation, on huge pages if large.
 class Dataset {
  public:
-  Dataset(const Path& folder, const Json& manifest) : rows_(manifest.at("rows")) {
+  Dataset(const File& folder, const Json& manifest) : rows_(manifest.at("rows")) {
     for (const Json& column : manifest.at("columns")) {
       const std::string name = column.at("name");
-      const Path path = folder / (name + ".bin");
+      const File path = folder / (name + ".bin");
       if (column.at("type") == "float64") {
         table_.add(name, load<double>(path));
       } else if (column.at("type") == "int8") {
@@ -71,7 +71,7 @@ class Dataset {
 
  private:
   template <class T>
-  std::span<const T> load(const Path& path) {
+  std::span<const T> load(const File& path) {
     // numpy's large arrays start 16 bytes into a page.
     constexpr std::size_t kPage = 4096;
     const std::shared_ptr<char> memory = allocate<char>((rows_ * sizeof(T)) + (2 * kPage));
@@ -115,7 +115,7 @@ Json timed(int repeats, Work work, Show show) {
 
 void run(std::span<char*> arguments) {
   if (arguments.empty() || arguments.size() > 2) refuse("Usage: linkfit_timer FOLDER [REPEATS]");
-  const Path folder = arguments[0];
+  const File folder = arguments[0];
   const Json manifest = read_manifest(folder);
   const Json repeats =
       arguments.size() == 2 ? Json::parse(arguments[1], nullptr, false) : manifest.at("repeats");
@@ -131,6 +131,10 @@ void run(std::span<char*> arguments) {
     const ManyOptions many{.by = task.at("options").at("by")};
     std::cout << timed(
         repeats, [&] { return fit_many(spec, data.table(), many).summary(); }, std::identity());
+  } else if (question == "path") {
+    std::cout << timed(
+        repeats, [&] { return ask_for_path(spec, data.table(), options); },
+        [](const Path& fits) { return fits.summary(); });
   } else if (question == "sample") {
     // The summary is timed too, as it works out the effective sample sizes.
     std::cout << timed(

@@ -48,6 +48,7 @@ def main(library: str, folder: Path) -> None:
     starts: dict[str, Any] = {
         "fit": linkfit.fit,
         "fit_many": partial(linkfit.fit_many, **options),
+        "path": partial(linkfit.path, **options),
         "sample": partial(linkfit.sample, **options),
     }
     work = partial(

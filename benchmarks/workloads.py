@@ -53,6 +53,8 @@ _SURVEY = Model("binomial", 200_000, 8, factors=(4, 10))
 _POLICIES = Model("poisson", 1_000_000, 8, factors=(4, 10), exposure=True)
 _CLAIMS = Model("poisson", 2_000_000, 4, factors=(5, 10, 20, 40, 100, 200), exposure=True)
 _GROUPED = Model("binomial", 100_000, 5, groups=(2000,))
+# The peers' objective at each lambda is held against ours.
+_PATH = Analysis("path", "steps", "objective", 1e-3)
 _TMB = ("R glmmTMB", "R glmmTMB_threads")
 
 # fmt: off
@@ -100,6 +102,13 @@ WORKLOADS = {workload.name: workload for workload in (
              ("R glm_by",), peers_once=True,
              analysis=Analysis("fit_many", "coefficients", "estimate", "std_error",
                                {"by": "part"})),
+    Workload("lasso", Model("binomial", 100_000, 500), 8, ("R glmnet",), peers_once=True,
+             analysis=_PATH),
+    Workload("lasso-wide", Model("binomial", 1000, 20_000), 2, ("R glmnet",), analysis=_PATH),
+    Workload("lasso-linear", Model("gaussian", 1000, 20_000), 2, ("R glmnet",), analysis=_PATH),
+    Workload("net-claims", _CLAIMS, 5, ("glum-net",),
+             analysis=replace(_PATH, options={"lambdas": 1e-4},
+                              spec={"l1_ratio": 0.5, "standardize": False})),
     Workload("bootstrap", _SMALL, 15, ("R fastglm_loop",), ("R boot",), repeats=5,
              analysis=Analysis("confint", "intervals", "lower", "width", {"method": "bootstrap"})),
     Workload("anova", _SURVEY, 10, ("R car",),

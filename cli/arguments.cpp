@@ -97,17 +97,50 @@ std::vector<OptionGroup> ModelArguments::groups_with(std::vector<Option> own) {
        &quadrature_});
   model.options.push_back(
       {"--firth", "", "Firth's bias-reduced fit, which is finite under separation", &firth_});
-  return {{"Options", std::move(own)}, std::move(model), data_options(reading_)};
+  return {{"Options", std::move(own)}, std::move(model), penalty_options(), data_options(reading_)};
+}
+
+OptionGroup ModelArguments::penalty_options() {
+  return {
+      "Penalty",
+      {{"--lambda", "L", "The strength of a penalty; path takes any number of them", &lambdas_},
+       {"--l1-ratio", "A", "From 0 (ridge) to 1 (the lasso; default)", &l1_ratio_},
+       {"--unpenalized", "TERM", "Leave a term free; may be repeated",
+        &penalty_lists_["unpenalized"]},
+       {"--penalty-factor", "TERM=F", "Multiply a term's penalty; may be repeated",
+        &penalty_lists_["penalty_factors"]},
+       {"--grouped", "TERM", "Keep or drop a term's columns together; may be repeated",
+        &penalty_lists_["grouped"]},
+       {"--bound", "TERM=LOW:HIGH", "Hold coefficients in a range, as in 'age=0:'; may be repeated",
+        &penalty_lists_["bounds"]},
+       {"--no-standardize", "", "Penalise the coefficients as they are printed", &unstandardized_},
+       {"--tolerance", "T",
+        "How closely the conditions for a minimum must hold (default: 1e-7 or less)",
+        &tolerance_}}};
+}
+
+Arguments ModelArguments::penalty_arguments() const {
+  if (lambdas_.size() > 1)
+    refuse("This command takes one --lambda, not {}. Use path for several.", lambdas_.size());
+  Arguments arguments;
+  if (!lambdas_.empty()) arguments.emplace_back("lambda", lambdas_[0]);
+  if (l1_ratio_) arguments.emplace_back("l1_ratio", *l1_ratio_);
+  if (tolerance_) arguments.emplace_back("tolerance", *tolerance_);
+  if (unstandardized_) arguments.emplace_back("standardize", false);
+  for (const auto& [name, list] : penalty_lists_) {
+    if (!list.empty()) arguments.emplace_back(name, list);
+  }
+  return arguments;
 }
 
 bool ModelArguments::has_model_options() const {
-  return power_ || quadrature_ || ml_ || firth_ ||
+  return power_ || quadrature_ || ml_ || firth_ || !penalty_arguments().empty() ||
          std::ranges::any_of(given_, [](const auto& option) { return option.second.has_value(); });
 }
 
 Spec ModelArguments::spec(const std::string& formula,
                           const std::optional<std::string>& family) const {
-  Arguments arguments;
+  Arguments arguments = penalty_arguments();
   for (const ModelOption& option : model_options()) {
     std::string name = option.name.substr(2);
     std::ranges::replace(name, '-', '_');

@@ -5,9 +5,11 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "command.h"
+#include "linkfit/named.h"
 #include "read/read.h"
 
 namespace linkfit::cli {
@@ -45,9 +47,14 @@ class ModelArguments {
   [[nodiscard]] const ReadOptions& reading() const { return reading_; }
   /// Lets the data be larger than memory.
   void allow_spill() { reading_.needs_memory.clear(); }
+  /// For a command that takes any number of them. The spec then has none of its own.
+  std::vector<double> take_lambdas() { return std::exchange(lambdas_, {}); }
   void set_data_path(std::string path) { data_path_ = std::move(path); }
 
  private:
+  OptionGroup penalty_options();
+  [[nodiscard]] Arguments penalty_arguments() const;
+
   std::string formula_;
   std::string data_path_;
   std::map<std::string, std::optional<std::string>> given_;  ///< model options, by name
@@ -55,6 +62,11 @@ class ModelArguments {
   std::optional<int> quadrature_;
   bool ml_ = false;
   bool firth_ = false;
+  std::vector<double> lambdas_;
+  std::optional<double> l1_ratio_;
+  std::optional<double> tolerance_;
+  bool unstandardized_ = false;
+  std::map<std::string, std::vector<std::string>> penalty_lists_;  ///< by the member's name
   ReadOptions reading_{.needs_memory = "this command"};
 };
 

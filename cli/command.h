@@ -63,6 +63,7 @@ Command* parse(int argc, const char* const* argv,
                std::span<const std::unique_ptr<Command>> commands, Common& common);
 
 std::unique_ptr<Command> fit_command();
+std::unique_ptr<Command> path_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> simulate_command();
 std::unique_ptr<Command> anova_command();

@@ -33,7 +33,7 @@ class Plot final : public Document {
                 {{"-o", "FILE", "Where to write it: .svg, .png or .pdf", &path},
                  {"--kind", "KIND",
                   "fit (default), diagnostics, observed, coefficients, effects, groups, rootogram, "
-                  "profile or surface; or after sampling, posterior, trace or predictive",
+                  "path, profile or surface; or after sampling, posterior, trace or predictive",
                   &options_.kind},
                  {"--x", "COL", "For fit and effects: the column along the axis", &options_.x},
                  {"--group", "COL", "For fit and effects: the column that gets the colours",

@@ -29,7 +29,7 @@ void run(int argc, const char* const* argv) {
       plot_command(),      report_command(),  predict_command(), simulate_command(),
       anova_command(),     drop1_command(),   confint_command(), effects_command(),
       residuals_command(), compare_command(), select_command(),  permute_command(),
-      boxcox_command(),    surface_command(), sample_command()};
+      boxcox_command(),    surface_command(), sample_command(),  path_command()};
   Common common;
   Command* command = parse(argc, argv, commands, common);
   if (command == nullptr) return;

@@ -23,7 +23,7 @@ function(linkfit_tests folder)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
-foreach(folder base table formula family pass solve mixed model analysis sample advice figure present named)
+foreach(folder base table formula family pass solve mixed path model analysis sample advice figure present named)
   linkfit_tests(${folder})
 endforeach()
 if(LINKFIT_CLI)

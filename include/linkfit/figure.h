@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "linkfit/analysis.h"
+#include "linkfit/path.h"
 #include "linkfit/posterior.h"
 
 namespace linkfit {
@@ -79,6 +80,10 @@ Figure plot(const Spec& spec, const Source& data, const PlotOptions& options = {
 Figure plot(const Posterior& posterior, const Source& data,
             const PlotOptions& options = {.kind = "posterior"}, const Control& control = {});
 bool is_posterior_plot(const std::string& kind);
+
+/// The coefficients against lambda, and beside them the held-out deviance if there are folds. The
+/// kind `path` draws the same for a spec's default path.
+Figure plot(const Path& path);
 
 /// The figure as the tables `panels`, `ticks`, `layers`, `marks` and `keys`. Each refers to the
 /// rows of another by their numbers, from 0.

@@ -10,6 +10,7 @@
 #include "linkfit/many.h"
 #include "linkfit/model.h"
 #include "linkfit/named.h"
+#include "linkfit/path.h"
 #include "linkfit/posterior.h"
 #include "linkfit/report.h"
 #include "linkfit/result.h"

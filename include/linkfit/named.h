@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "linkfit/many.h"
+#include "linkfit/path.h"
 #include "linkfit/posterior.h"
 
 namespace linkfit {
@@ -20,7 +21,7 @@ using Argument =
 using Arguments = std::vector<std::pair<std::string, Argument>>;
 
 /// `base` with the arguments put over it. Another family drops the power, `ml` and `firth`. Refuses
-/// an unknown name, or a value of the wrong kind.
+/// an unknown name, or a value of the wrong kind. Any member of `ElasticNet` gives it a penalty.
 Spec spec_of(const Arguments& arguments, Spec base = {});
 /// The options that are not at their defaults.
 Arguments arguments_of(const Spec& spec);
@@ -35,6 +36,10 @@ Result ask(std::string_view question, const Model& model, const Source& data,
 /// `suggest`, which needs no model.
 Result ask_for_family(const Spec& spec, const Source& data, const Arguments& arguments = {},
                       const Control& control = {});
+
+/// `path`, with the members of `PathOptions`.
+Path ask_for_path(const Spec& spec, const Source& data, const Arguments& arguments = {},
+                  const Control& control = {});
 
 /// `sample`, with the members of `SampleOptions`.
 Posterior ask_for_posterior(const Spec& spec, const Source& data, const Arguments& arguments = {},

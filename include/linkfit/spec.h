@@ -37,7 +37,7 @@ struct Distribution {
 ///     deviance / (2 W) + lambda * sum_j f_j (l1_ratio |b_j| + (1 - l1_ratio) b_j^2 / 2)
 ///
 /// over the coefficients b of the standardised columns. The intercept is not penalised. Terms go by
-/// name, and except in `grouped` so may single coefficients.
+/// name. Except in `grouped` so may single coefficients, and `.` is all of them.
 struct ElasticNet {
   std::optional<double> lambda{};  ///< `fit` needs it, and `path` tries many
   double l1_ratio = 1;             ///< 1 is the lasso and 0 is ridge

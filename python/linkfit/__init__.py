@@ -12,8 +12,9 @@ The estimators for scikit-learn are in `linkfit.estimators`.
 from linkfit import _core
 from linkfit._errors import Error, FitError, InputError, LinkfitWarning
 from linkfit._fit import Fit
-from linkfit._functions import compare, fit, fit_many, load, sample, suggest
+from linkfit._functions import compare, fit, fit_many, load, path, sample, suggest
 from linkfit._many import Fits
+from linkfit._path import Path
 from linkfit._posterior import Posterior
 from linkfit._summary import Note, Summary
 
@@ -31,12 +32,14 @@ __all__ = [
     "InputError",
     "LinkfitWarning",
     "Note",
+    "Path",
     "Posterior",
     "Summary",
     "compare",
     "fit",
     "fit_many",
     "load",
+    "path",
     "sample",
     "suggest",
 ]

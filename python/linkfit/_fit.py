@@ -22,7 +22,7 @@ T = TypeVar("T")
 Grid = Mapping[str, tuple[float, float, float]]
 PlotKind = Literal[
     "fit", "diagnostics", "observed", "coefficients", "effects", "groups", "rootogram", "profile",
-    "surface",
+    "surface", "path",
 ]  # fmt: skip
 
 # How the core writes the calls that it advises.

@@ -1,17 +1,20 @@
 """Making fits and posteriors: from a formula, or from a file. And choosing among them."""
 
 import os
+import pathlib
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal
 
 from linkfit import _core
 from linkfit._columns import label
 from linkfit._errors import InputError, warn
 from linkfit._fit import VOICE, Fit
-from linkfit._fitted import Fitted
+from linkfit._fitted import Fitted, Names
 from linkfit._frames import Frame, frame_of, read_grouped, read_some
 from linkfit._many import Fits
+from linkfit._matrices import matrix_table
+from linkfit._path import Path
+from linkfit._penalty import penalty_arguments
 from linkfit._posterior import Posterior
 from linkfit._summary import Summary
 
@@ -39,6 +42,14 @@ def fit(
     firth: bool | None = None,
     vcov: Literal["model", "HC0", "HC1", "HC2", "HC3"] | None = None,
     cluster: str | None = None,
+    lambda_: float | None = None,
+    l1_ratio: float | None = None,
+    standardize: bool | None = None,
+    unpenalized: Names | None = None,
+    penalty_factors: Mapping[str, float] | None = None,
+    grouped: Names | None = None,
+    bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+    tolerance: float | None = None,
     memory: str | None = None,
     threads: int = 0,
 ) -> Fit:
@@ -66,6 +77,14 @@ def fit(
         firth: Firth's bias-reduced fit, which is finite under separation.
         vcov: Standard errors that hold when the family's variance is wrong.
         cluster: A column within whose groups the rows may depend on each other.
+        lambda_: The strength of a penalty. The fit then has no standard errors. See also `path`.
+        l1_ratio: From 0 for ridge to 1, the default, for the lasso.
+        standardize: False penalises the coefficients as they are printed.
+        unpenalized: Terms or coefficients to leave free.
+        penalty_factors: Multiples of the penalty, by term or coefficient.
+        grouped: Terms whose columns are kept or dropped together.
+        bounds: The least and greatest value by term or coefficient, as in {"age": (0, None)}.
+        tolerance: How closely the conditions for a penalised minimum must hold.
         memory: A size such as "500MB"; by default, four fifths of the machine's. Lazy or streamed
             data get half of it, and the rest of them go to a temporary file.
         threads: How many to use, here and in the fit's methods; 0 is all.
@@ -78,7 +97,10 @@ def fit(
         "family": family, "link": link, "weights": weights, "freq": freq, "offset": offset,
         "exposure": exposure, "success": success, "where": where, "zero_inflated": zero_inflated,
         "hurdle": hurdle, "dispersion": dispersion, "power": power, "ml": ml, "firth": firth,
-        "vcov": vcov, "cluster": cluster, "quadrature": quadrature,
+        "vcov": vcov, "cluster": cluster, "quadrature": quadrature, "lambda_": lambda_,
+        "l1_ratio": l1_ratio, "standardize": standardize, "unpenalized": unpenalized,
+        "penalty_factors": penalty_factors, "grouped": grouped, "bounds": bounds,
+        "tolerance": tolerance,
     }  # fmt: skip
     spec = _spec_of(formula, options)
     if not isinstance(memory, str | None):
@@ -129,6 +151,63 @@ def fit_many(
     return fits
 
 
+def path(
+    formula: Any,
+    data: Any,
+    family: str | None = None,
+    link: str | None = None,
+    *,
+    lambdas: float | Iterable[float] | None = None,
+    steps: int | None = None,
+    min_ratio: float | None = None,
+    folds: int | None = None,
+    group: Any = None,
+    choose: Literal["min", "1se"] | None = None,
+    seed: int = 1,
+    threads: int = 0,
+    **options: Any,
+) -> Path:
+    """Fits the lasso, ridge or elastic net for each of a range of lambdas.
+
+    Args:
+        formula, data: As in `fit`. Or a numpy or scipy.sparse matrix, whose column j is the term
+            `xj`, and a vector of responses; `group`, `weights` and their like are then vectors too.
+        family, link, threads: As in `fit`.
+        lambdas: In any order. By default they fall from the first that lets a coefficient in.
+        steps: How many of those there are at most; by default 100.
+        min_ratio: The last over the first; by default 1e-4, or 0.01 with more columns than rows.
+        folds: How many to cross-validate on, to choose a lambda.
+        group: The column whose rows of one value share a fold.
+        choose: "min" for the least held-out deviance, or "1se" for the largest lambda within a
+            standard error of it.
+        seed: The same seed gives the same folds.
+        options: Others of `fit`, such as `l1_ratio`, `grouped`, `bounds` and `exposure`.
+    """
+    if "lambda_" in options:
+        raise InputError("A path takes `lambdas`, not `lambda_`. Give that.")
+    options |= {"family": family, "link": link}
+    if is_matrix := hasattr(formula, "shape"):
+        vectors = {name: options.get(name) for name in _COLUMN_OPTIONS} | {"group": group}
+        vectors = {name: values for name, values in vectors.items() if values is not None}
+        frame = frame_of({"y": data, **vectors})
+        source = matrix_table(formula, frame.read(frame.names()))
+        options |= {name: name for name in vectors}
+        group = options.pop("group", None)
+        spec = _spec_of("y ~ ." if group is None else "y ~ . - group", options)
+    else:
+        spec = _spec_of(formula, options)
+        frame = frame_of(data)
+        source = read_grouped(frame, spec, group)
+    schedule = {
+        "lambdas": list(lambdas) if isinstance(lambdas, Iterable) else lambdas,
+        "steps": steps, "min_ratio": min_ratio, "folds": folds, "group": group, "choose": choose,
+        "seed": seed,
+    }  # fmt: skip
+    fits = _core.Path.fit(spec, source, schedule, threads)
+    warn(fits.notes, 1)
+    return Path(fits, Frame() if is_matrix else frame, None if is_matrix else source, threads)
+
+
 def sample(
     formula: str | Fit | Posterior,
     data: Any,
@@ -171,7 +250,8 @@ def sample(
 
 def load(path: str | os.PathLike[str]) -> Fit:
     """Reads a model that `Fit.save`, R or the command line wrote. Its own tables are dicts."""
-    return Fit(_core.Model.load(Path(path).read_text(encoding="utf-8", errors="replace")), Frame())
+    text = pathlib.Path(path).read_text(encoding="utf-8", errors="replace")
+    return Fit(_core.Model.load(text), Frame())
 
 
 def compare(
@@ -261,6 +341,7 @@ def _spec_of(formula: str | Fitted[Any], options: Mapping[str, Any]) -> _core.Sp
             )
     if options.get("success") is not None:
         options = {**options, "success": label(options["success"])}
+    options = penalty_arguments(options)
     if isinstance(formula, Fitted):
         base: _core.Spec = formula._model.spec
         return base.with_arguments(options)

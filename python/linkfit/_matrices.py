@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 
 from linkfit import _core
 from linkfit._columns import viewable
+from linkfit._errors import InputError
 
 Array = NDArray[Any]
 
 # Sparse columns that must be written out are so in batches of this many values.
 _MOST_VALUES = 2**24
 _FEWEST_IN_FACTOR = 4
+# Under a penalty, more columns than this are faster as they are than as factors.
+_MOST_AS_FACTORS = 1000
 
 
 @dataclass
@@ -26,8 +29,38 @@ class Design:
 
 def dense_design(matrix: Array, features: list[int], others: Mapping[str, Array]) -> Design:
     """Views the features of a matrix in either order."""
-    table = _table_of({**{f"x{j}": matrix[:, j] for j in features}, **others})
-    return Design(table, [f"x{j}" for j in features], {f"x{j}": j for j in features})
+    table = _table_of(others)
+    terms = _add_columns(table, matrix, features)
+    return Design(table, terms, dict(zip(terms, features, strict=True)))
+
+
+def matrix_table(matrix: Any, table: _core.Table) -> _core.Table:
+    """Adds all the columns of a dense or sparse matrix to the table."""
+    matrix = _canonical(matrix) if hasattr(matrix, "tocsc") else np.asarray(matrix)
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError("The predictors are no matrix of numbers. Give one, or a formula.")
+    _add_columns(table, matrix, list(range(matrix.shape[1])))
+    return table
+
+
+def _canonical(matrix: Any) -> Any:
+    """A copy in sparse columns, with each entry once and none that is zero."""
+    matrix = matrix.tocsc(copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _add_columns(table: _core.Table, matrix: Any, features: list[int]) -> list[str]:
+    """Views them, and gives their names. A sparse matrix must be canonical."""
+    names = [f"x{j}" for j in features]
+    if isinstance(matrix, np.ndarray):
+        own = viewable(matrix)
+        table.add_matrix(names, features, own if own.strides[1] >= 0 else own.copy())
+    else:
+        at, values = np.asarray(matrix.indices, np.int32), np.asarray(matrix.data, np.float64)
+        table.add_sparse(names, features, matrix.shape[0], matrix.indptr.tolist(), at, values)
+    return names
 
 
 def _table_of(numbers: Mapping[str, Array]) -> _core.Table:
@@ -84,9 +117,7 @@ def sparse_design(
     matrix: Any, features: list[int], others: Mapping[str, Array], intercept: bool
 ) -> Design:
     """A column without an entry gets no coefficient."""
-    matrix = matrix.tocsc(copy=True)
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
+    matrix = _canonical(matrix)
     factors = _Factors()
     single: list[int] = []
     for run in _runs(matrix, features):
@@ -114,4 +145,26 @@ def sparse_design(
         first if whole else _core.Batches(first, tables),
         [f"x{j}" for j in single] + factors.terms,
         {f"x{j}": j for j in single} | factors.features,
+    )
+
+
+def penalised_sparse_design(
+    matrix: Any, features: list[int], others: Mapping[str, Array]
+) -> Design:
+    """Every column that has an entry gets a coefficient, since a penalty needs no reference."""
+    matrix = _canonical(matrix)
+    factors = _Factors()
+    if len(features) <= _MOST_AS_FACTORS:
+        entries = np.diff(matrix.indptr)
+        for run in _runs(matrix, features):
+            if len(run) >= _FEWEST_IN_FACTOR and 2 * entries[run].sum() > matrix.shape[0]:
+                factors.add(matrix, run, intercept=False)
+    taken = set(factors.features.values())
+    single = [j for j in features if j not in taken]
+    table = _table_of({**factors.numbers, **others})
+    for name, (codes, labels) in factors.codes.items():
+        table.add_text(name, codes, labels, True)
+    terms = _add_columns(table, matrix, single)
+    return Design(
+        table, terms + factors.terms, dict(zip(terms, single, strict=True)) | factors.features
     )

@@ -1,7 +1,10 @@
-"""Estimators for scikit-learn: unpenalized GLMs on numpy matrices, data frames or sparse matrices.
+"""Estimators for scikit-learn: GLMs on numpy matrices, data frames or sparse matrices.
 
-A column that depends on earlier ones gets the coefficient 0. Under separation a coefficient is
-infinite, with a warning, and predictions are those of the limit.
+By default there is no penalty. A column that depends on earlier ones then gets the coefficient 0.
+Under separation a coefficient is infinite, with a warning, and predictions are those of the limit.
+
+With `alpha`, the objective is that of scikit-learn's `ElasticNet` and `PoissonRegressor`: half the
+mean deviance, plus alpha * (l1_ratio * |coef| + (1 - l1_ratio) * coef^2 / 2) for each column.
 """
 
 from typing import Any, Self
@@ -19,7 +22,8 @@ from linkfit import _core
 from linkfit._errors import Error, InputError, warn
 from linkfit._fit import Fit
 from linkfit._frames import Frame
-from linkfit._matrices import Array, dense_design, sparse_design
+from linkfit._matrices import Array, Design, dense_design, penalised_sparse_design, sparse_design
+from linkfit._penalty import penalty_arguments
 
 __all__ = ["GLMClassifier", "GLMRegressor"]
 
@@ -30,6 +34,12 @@ class _Glm(BaseEstimator):  # type: ignore[misc]
     link: str | None
     fit_intercept: bool
     exposure_column: str | int | None
+    alpha: float
+    l1_ratio: float
+    standardize: bool
+    penalty_factors: ArrayLike | None
+    lower_bounds: ArrayLike | None
+    upper_bounds: ArrayLike | None
     threads: int
 
     def __sklearn_tags__(self) -> Tags:
@@ -58,6 +68,30 @@ class _Glm(BaseEstimator):  # type: ignore[misc]
             )
         return int(column % self.n_features_in_)
 
+    def _has_penalty(self) -> bool:
+        return self.alpha != 0 or self.lower_bounds is not None or self.upper_bounds is not None
+
+    def _penalty(self, design: Design) -> dict[str, Any]:
+        def by_term(name: str, usual: float) -> dict[str, float]:
+            given = getattr(self, name)
+            values = np.asarray(usual if given is None else given, np.float64)
+            if values.shape not in ((), (self.n_features_in_,)):
+                raise InputError(f"`{name}` has the wrong shape. Give one number for each column.")
+            values = np.broadcast_to(values, self.n_features_in_)
+            unusual = set(np.flatnonzero(values != usual).tolist())
+            return {term: values[j] for term, j in design.features.items() if j in unusual}
+
+        low, high = by_term("lower_bounds", -np.inf), by_term("upper_bounds", np.inf)
+        return penalty_arguments(
+            {
+                "lambda": self.alpha,
+                "l1_ratio": self.l1_ratio,
+                "standardize": bool(self.standardize),
+                "penalty_factors": by_term("penalty_factors", 1),
+                "bounds": {term: (low.get(term), high.get(term)) for term in low | high},
+            }
+        )
+
     def _fit(
         self,
         X: Any,
@@ -68,17 +102,27 @@ class _Glm(BaseEstimator):  # type: ignore[misc]
     ) -> None:
         given = {"y": y, "weights": weights, "exposure": self._exposure(X, exposure)}
         others = {name: values for name, values in given.items() if values is not None}
-        features = [j for j in range(X.shape[1]) if j != self._exposure_index()]
+        exposure_index = self._exposure_index()
+        features = [j for j in range(X.shape[1]) if j != exposure_index]
         if sparse.issparse(X):
             if weights is not None and not weights.all():  # a level must not go with its rows
                 X, others = (
                     X[weights != 0],
                     {name: values[weights != 0] for name, values in others.items()},
                 )
-            design = sparse_design(X, features, others, self.fit_intercept)
+            design = (
+                penalised_sparse_design(X, features, others)
+                if self._has_penalty()
+                else sparse_design(X, features, others, self.fit_intercept)
+            )
         else:
             design = dense_design(X, features, others)
-        formula = "y ~ " + " + ".join(["1" if self.fit_intercept else "0", *design.terms])
+        terms = design.terms
+        if self._has_penalty():
+            options = options | self._penalty(design)
+            if terms and len(terms) == len(design.features):  # they may be too many to write out
+                terms = ["."]
+        formula = "y ~ " + " + ".join(["1" if self.fit_intercept else "0", *terms])
         columns = {name: name for name in others if name != "y"}
         spec = _core.Spec().with_arguments(
             {"formula": formula, "link": self.link, **columns, **options}
@@ -96,12 +140,12 @@ class _Glm(BaseEstimator):  # type: ignore[misc]
 
         self.model_ = Fit(model, Frame())
         self._has_exposure = "exposure" in others
-        terms = model.linear_terms
+        linear = model.linear_terms
         # A row for each feature and one for the intercept, and a column for each predictor.
         self._finite, self._drift = np.zeros(
-            (2, X.shape[1] + 1, terms[-1].predictor + 1 if terms else 1)
+            (2, X.shape[1] + 1, linear[-1].predictor + 1 if linear else 1)
         )
-        for term in terms:
+        for term in linear:
             at = design.features.get(term.name, -1), term.predictor
             self._finite[at], self._drift[at] = term.coefficient, term.drift
 
@@ -162,12 +206,18 @@ class GLMRegressor(RegressorMixin, _Glm):  # type: ignore[misc]
         exposure_column: The name or position of a column of X that is no predictor, but whose log
             is added to the linear predictor. As part of X, it goes wherever the rows go. The other
             way is the argument `exposure`, which metadata routing passes on without being asked.
+        alpha: The strength of the penalty, which the command line calls lambda.
+        l1_ratio: From 0 for ridge to 1 for the lasso.
+        standardize: Whether to penalise as if each column had a deviation of 1, as glmnet does.
+        penalty_factors: A multiple of the penalty for each column; 0 leaves it free.
+        lower_bounds, upper_bounds: On the coefficients: one number, or one for each column.
         threads: How many to use; 0 is all.
 
     Attributes:
         coef_: One for each column of X.
         intercept_: 0 if there is none.
-        model_: The `linkfit.Fit`, with errors and tests. Column j of a dense X is its term `xj`.
+        model_: The `linkfit.Fit`, with errors and tests unless it is penalised. Column j of a dense
+            X is its term `xj`.
     """
 
     __metadata_request__fit = {"exposure": True}
@@ -182,6 +232,12 @@ class GLMRegressor(RegressorMixin, _Glm):  # type: ignore[misc]
         power: float | None = None,
         fit_intercept: bool = True,
         exposure_column: str | int | None = None,
+        alpha: float = 0.0,
+        l1_ratio: float = 1.0,
+        standardize: bool = False,
+        penalty_factors: ArrayLike | None = None,
+        lower_bounds: ArrayLike | None = None,
+        upper_bounds: ArrayLike | None = None,
         threads: int = 0,
     ) -> None:
         self.family = family
@@ -189,6 +245,12 @@ class GLMRegressor(RegressorMixin, _Glm):  # type: ignore[misc]
         self.power = power
         self.fit_intercept = fit_intercept
         self.exposure_column = exposure_column
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
+        self.standardize = standardize
+        self.penalty_factors = penalty_factors
+        self.lower_bounds = lower_bounds
+        self.upper_bounds = upper_bounds
         self.threads = threads
 
     def __sklearn_tags__(self) -> Tags:
@@ -240,13 +302,15 @@ class GLMClassifier(ClassifierMixin, _Glm):  # type: ignore[misc]
         firth: For two classes: Firth's fit, which is finite under separation.
         fit_intercept: Whether there is a constant.
         exposure_column: As in `GLMRegressor`, for two classes. It suits the "cloglog" link.
+        alpha, l1_ratio, standardize, penalty_factors, lower_bounds, upper_bounds: As in
+            `GLMRegressor`, for two classes. `LogisticRegression`'s C is 1 / (alpha * rows).
         threads: How many to use; 0 is all.
 
     Attributes:
         classes_: In order.
         coef_: A row for the second of two classes, or for each of more, against the first.
         intercept_: One for each such row.
-        model_: The `linkfit.Fit`, with errors and tests.
+        model_: The `linkfit.Fit`, with errors and tests unless it is penalised.
     """
 
     __metadata_request__fit = {"exposure": True}
@@ -261,17 +325,32 @@ class GLMClassifier(ClassifierMixin, _Glm):  # type: ignore[misc]
         firth: bool = False,
         fit_intercept: bool = True,
         exposure_column: str | int | None = None,
+        alpha: float = 0.0,
+        l1_ratio: float = 1.0,
+        standardize: bool = False,
+        penalty_factors: ArrayLike | None = None,
+        lower_bounds: ArrayLike | None = None,
+        upper_bounds: ArrayLike | None = None,
         threads: int = 0,
     ) -> None:
         self.link = link
         self.firth = firth
         self.fit_intercept = fit_intercept
         self.exposure_column = exposure_column
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
+        self.standardize = standardize
+        self.penalty_factors = penalty_factors
+        self.lower_bounds = lower_bounds
+        self.upper_bounds = upper_bounds
         self.threads = threads
+
+    def _needs_two_classes(self) -> bool:
+        return self.link not in (None, "logit") or bool(self.firth) or self._has_penalty()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = self.link in (None, "logit") and not self.firth
+        tags.classifier_tags.multi_class = not self._needs_two_classes()
         return tags
 
     def fit(
@@ -294,14 +373,11 @@ class GLMClassifier(ClassifierMixin, _Glm):  # type: ignore[misc]
             )
         binary = len(self._present) == 2
         if not binary and (
-            self.link not in (None, "logit")
-            or self.firth
-            or exposure is not None
-            or self.exposure_column is not None
+            self._needs_two_classes() or exposure is not None or self.exposure_column is not None
         ):
             raise InputError(
-                "Only binary classification is supported with another link, Firth's fit or an "
-                "exposure. Leave that out."
+                "Only binary classification is supported with another link, Firth's fit, a "
+                "penalty or an exposure. Leave that out."
             )
         options = {"family": "binomial" if binary else "multinomial", "firth": bool(self.firth)}
         self._fit(

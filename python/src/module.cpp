@@ -191,6 +191,24 @@ void bind_many(nb::module_& module) {
           nb::rv_policy::reference_internal);
 }
 
+void bind_path(nb::module_& module) {
+  nb::class_<Path>(module, "Path")
+      .def_static("fit",
+                  [](const Spec& spec, const Source& data, const nb::dict& given, int threads) {
+                    const Arguments arguments = arguments_from(given);
+                    return watched(threads, [&](const Control& control) {
+                      return ask_for_path(spec, data, arguments, control);
+                    });
+                  })
+      .def_prop_ro("terms", &Path::terms)
+      .def_prop_ro(
+          "notes",
+          [](const Path& own) { return with_keywords(Result{.notes = own.notes()}).notes; })
+      .def("summary", [](const Path& own) { return with_keywords(own.summary()); })
+      .def("plot", [](const Path& own) { return tabulate(plot(own)); })
+      .def("model", &Path::model, nb::arg().none());
+}
+
 void bind_posterior(nb::module_& module) {
   bind_questions<Posterior>(module, "Posterior")
       .def_static("sample",
@@ -220,6 +238,7 @@ NB_MODULE(_core, module) {  // NOLINT
   python::bind_results(module);
   python::bind_model(module);
   python::bind_many(module);
+  python::bind_path(module);
   python::bind_posterior(module);
   module.attr("version") = version();
   module.attr("families") = family_names();

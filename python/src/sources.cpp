@@ -20,7 +20,8 @@ namespace nb = nanobind;
 using namespace nb::literals;
 using Array = nb::ndarray<nb::ro, nb::ndim<1>, nb::device::cpu>;
 
-Storage storage_of(const Array& array) {
+template <class... Traits>
+Storage storage_of(const nb::ndarray<Traits...>& array) {
   using enum nb::dlpack::dtype_code;
   const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
   const int width = std::countr_zero(array.dtype().bits / 8U);  // 0 to 3
@@ -41,6 +42,40 @@ void add(Table& table, Field field, const Array& array, std::optional<Labels> la
                 .stride = static_cast<std::size_t>(stride)};
   if (labels) column.labels = std::make_shared<const Labels>(std::move(*labels));
   table.append(std::move(field), std::move(column), array.size(), std::make_shared<Array>(array));
+}
+
+/// Views the columns `chosen` of a matrix, whose strides are not negative.
+void add_matrix(Table& table, const std::vector<std::string>& names,
+                const std::vector<std::size_t>& chosen,
+                const nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>& matrix) {
+  if (matrix.stride(0) < 0 || matrix.stride(1) < 0) throw nb::type_error("The matrix is reversed.");
+  const auto owner = std::make_shared<std::decay_t<decltype(matrix)>>(matrix);
+  const auto stride = static_cast<std::size_t>(matrix.shape(0) > 1 ? matrix.stride(0) : 1);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (chosen.at(i) >= matrix.shape(1)) throw nb::index_error();
+    const char* first = static_cast<const char*>(matrix.data()) +
+                        (chosen[i] * matrix.stride(1) * matrix.itemsize());
+    table.append({names[i]}, {.storage = storage_of(matrix), .values = first, .stride = stride},
+                 matrix.shape(0), i == 0 ? owner : nullptr);
+  }
+}
+
+template <class T>
+using Plain = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+/// The same for a matrix in compressed sparse columns.
+void add_sparse(Table& table, const std::vector<std::string>& names,
+                const std::vector<std::size_t>& chosen, std::size_t rows,
+                const std::vector<std::size_t>& starts, const Plain<std::int32_t>& at,
+                const Plain<double>& values) {
+  const auto owner = std::make_shared<std::pair<Plain<std::int32_t>, Plain<double>>>(at, values);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::size_t first = starts.at(chosen.at(i));
+    const std::size_t end = starts.at(chosen[i] + 1);
+    if (first > end || end > std::min(at.size(), values.size())) throw nb::index_error();
+    table.add_sparse(names[i], rows, {at.data() + first, end - first},
+                     {values.data() + first, end - first}, i == 0 ? owner : nullptr);
+  }
 }
 
 /// Stands before a stream. It marks the enums as ordered, which a spill must know from the start,
@@ -124,6 +159,8 @@ void bind_sources(nb::module_& module) {
                    })
       .def("add_numbers", [](Table& table, std::string name,
                              const Array& values) { add(table, {std::move(name)}, values); })
+      .def("add_matrix", add_matrix)
+      .def("add_sparse", add_sparse)
       .def("add_logical",
            [](Table& table, std::string name, const Array& values) {
              add(table, {std::move(name), Kind::logical}, values);

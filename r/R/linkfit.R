@@ -96,9 +96,9 @@ read_model_call <- function(call, given, env, options) {
   arguments <- c(
     if (is.null(family)) list(link = given$link) else family_arguments(family, given$link),
     list(success = given$success, power = given$power),
-    options
+    penalty_texts(options)
   )
-  parts <- mget(c("zero_inflated", "hurdle", "dispersion"), given)
+  parts <- mget(c("zero_inflated", "hurdle", "dispersion"), given, ifnotfound = list(NULL))
   reading <- read_call(call, given$formula, data, parts, given$contrasts, env)
   list(
     arguments = c(arguments, reading$arguments),

@@ -7,6 +7,9 @@ symbols <- c(points = 16, crosses = 4)
 
 # The tables of a figure, with its `legend`, `caption` and number of `columns`.
 figure_of <- function(object, kind, x, group, terms, grid, level, seed) {
+  if (inherits(object, "linkfit_path")) {
+    return(figure_of_path(object))
+  }
   if (isTRUE(kind %in% c("fit", "effects"))) {
     refuse_outside_terms(object)
   }
@@ -21,6 +24,10 @@ figure_of <- function(object, kind, x, group, terms, grid, level, seed) {
     level = level,
     seed = seed_or_random(seed)
   )
+  as_figure(result)
+}
+
+as_figure <- function(result) {
   figure <- c(result$values, result$tables)
   # A missing place ends one line or polygon and starts the next.
   drawn <- is.finite(figure$marks$x) & is.finite(figure$marks$y)

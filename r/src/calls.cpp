@@ -102,6 +102,25 @@ SEXP call_many(SEXP arguments, SEXP coding, SEXP columns, SEXP threads, SEXP by,
   });
 }
 
+/// A path's summary and terms, with its figure and its chosen model where it has them.
+SEXP call_path(SEXP arguments, SEXP coding, SEXP columns, SEXP threads, SEXP given) {
+  return guarded([&]() -> SEXP {
+    const Spec spec = spec_from(arguments, coding);
+    const Table table = table_of(columns);
+    const Arguments options = arguments_from(given);
+    const Path fits = watched(threads, [&](const Control& control) {
+      return ask_for_path(spec, table, options, control);
+    });
+    cpp11::writable::list all(
+        {"summary"_nm = to_r(fits.summary(), true), "terms"_nm = fits.terms()});
+    if (fits.chosen()) all.push_back("model"_nm = described(fits.model()));
+    const auto is_drawn = [](const PathStep& step) { return step.lambda > 0; };
+    if (std::ranges::count_if(fits.steps(), is_drawn) > 1)
+      all.push_back("figure"_nm = to_r(tabulate(plot(fits)), false));
+    return all;
+  });
+}
+
 SEXP call_sample(SEXP arguments, SEXP coding, SEXP columns, SEXP threads, SEXP given) {
   return guarded([&] {
     const Spec spec = spec_from(arguments, coding);
@@ -234,6 +253,7 @@ extern "C" attribute_visible void R_init_linkfit(
   static const R_CallMethodDef kEntries[] = {entry("fit", call_fit),
                                              entry("refit", call_refit),
                                              entry("many", call_many),
+                                             entry("path", call_path),
                                              entry("sample", call_sample),
                                              entry("has_draws", call_has_draws),
                                              entry("ask", call_ask),

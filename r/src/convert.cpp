@@ -22,9 +22,30 @@ std::shared_ptr<std::vector<std::uint8_t>> validity_of(std::span<const int> valu
   return bits;
 }
 
+/// Views each column of a matrix of doubles under its name, or of a sparse one's `starts`, `at` and
+/// `values`.
+void add_matrix(Table& table, const cpp11::list& matrix) {
+  const Texts names = texts_of(matrix["names"]);
+  const auto rows = static_cast<std::size_t>(cpp11::as_cpp<int>(matrix["rows"]));
+  const std::span values(cpp11::safe[REAL_RO](matrix["values"]), Rf_xlength(matrix["values"]));
+  if (Rf_isNull(matrix["starts"]) != 0) {
+    for (std::size_t j = 0; j < names.size(); ++j)
+      table.add(names[j], values.subspan(j * rows, rows));
+    return;
+  }
+  const int* starts = cpp11::safe[INTEGER_RO](matrix["starts"]);
+  const int* at = cpp11::safe[INTEGER_RO](matrix["at"]);
+  for (std::size_t j = 0; j < names.size(); ++j) {
+    table.add_sparse(names[j], rows, {at + starts[j], at + starts[j + 1]},
+                     values.subspan(starts[j], starts[j + 1] - starts[j]));
+  }
+}
+
 void add(Table& table, const std::string& name, SEXP values) {
   const auto rows = static_cast<std::size_t>(Rf_xlength(values));
-  if (TYPEOF(values) == REALSXP) {
+  if (Rf_inherits(values, "linkfit_matrix") != 0) {
+    add_matrix(table, values);
+  } else if (TYPEOF(values) == REALSXP) {
     table.append({name}, {Storage::float64, cpp11::safe[REAL_RO](values)}, rows);
   } else if (TYPEOF(values) == LGLSXP) {
     table.append({name, Kind::logical}, {Storage::int32, cpp11::safe[LOGICAL_RO](values)}, rows);

@@ -6,6 +6,7 @@
 #include "advice/candidates.h"
 #include "advice/examination.h"
 #include "base/errors.h"
+#include "model/penalised.h"
 #include "model/robust.h"
 #include "model/summary.h"
 
@@ -146,6 +147,7 @@ void forget_family(Spec& spec) {
 Result suggest(const Spec& spec, const Source& data, const CheckOptions& options,
                const Control& control) {
   using Style = ResultColumn::Style;
+  require_no_penalty(spec);
   Spec bare = spec;
   forget_family(bare);
   const Shortlist shortlist = shortlist_for(bare, design_spec(bare), data, control);

@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/probability.h"
 #include "linkfit/analysis.h"
+#include "model/penalised.h"
 #include "model/robust.h"
 #include "model/summary.h"
 
@@ -16,6 +17,7 @@ namespace {
 using Style = ResultColumn::Style;
 
 void check_likelihood(const ModelState& model) {
+  require_no_penalty(model.spec);
   require_likelihood(
       *model.family, "compare",
       "Test its terms with anova, or compare families that have one, such as poisson and negbin");
@@ -158,8 +160,9 @@ Result compare(std::span<const Spec> specs, const Source& data, const Control& c
   for (std::size_t i = 0; i < specs.size(); ++i)
     check_likelihood(
         studies.emplace_back(by_likelihood(specs[i]), common.designs[i], data, control).model());
-  Result result =
-      rank(cells_of(studies, [](const Study& study) { return Candidate{&study.model(), &study}; }));
+  Result result = rank(cells_of(studies, [](const Study& study) {
+    return Candidate{&study.model(), &study};
+  }));
   common.note(result);
   note_robust(std::ranges::any_of(specs, is_robust), result);
   return result;

@@ -4,14 +4,17 @@
 
 #include "base/errors.h"
 #include "model/estimates.h"
+#include "model/penalised.h"
 #include "model/summary.h"
 
 namespace linkfit {
 
-Study::Study(const Spec& spec, const DesignSpec& design, const Source& data, const Control& control)
+Study::Study(const Spec& spec, const DesignSpec& design, const Source& data, const Control& control,
+             bool takes_penalty)
     : data_(&data),
       workers_(std::make_shared<Workers>(control)),
-      fitting_(Fitting::of(spec, design, data, *workers_)),
+      fitting_(
+          Fitting::of(takes_penalty ? spec : require_no_penalty(spec), design, data, *workers_)),
       model_(fitting_->model(fitting_->maximum)),
       result_{.values = {whole_number("nobs", estimates().nobs)},
               .heading = heading_of(*model_),

@@ -17,7 +17,13 @@ class Study {
   Study(const Spec& spec, const Source& data, const Control& control)
       : Study(spec, design_spec(spec), data, control) {}
   /// `design` stands in for the spec's own.
-  Study(const Spec& spec, const DesignSpec& design, const Source& data, const Control& control);
+  Study(const Spec& spec, const DesignSpec& design, const Source& data, const Control& control)
+      : Study(spec, design, data, control, false) {}
+
+  /// For work that needs nothing but the model's predictions. The constructors refuse a penalty.
+  static Study of_predictions(const Spec& spec, const Source& data, const Control& control) {
+    return {spec, design_spec(spec), data, control, true};
+  }
 
   /// The classic GLM that the model is once its plain parameters are held at their estimates, as
   /// negbin is at a known theta. Any other model stays as it is.
@@ -47,6 +53,9 @@ class Study {
                   const std::function<void(std::size_t, const Problem&)>& work) const;
 
  private:
+  Study(const Spec& spec, const DesignSpec& design, const Source& data, const Control& control,
+        bool takes_penalty);
+
   const Source* data_;
   std::shared_ptr<Workers> workers_;
   std::shared_ptr<Fitting> fitting_;

@@ -74,6 +74,7 @@ const PlotKind& kind_of(const PlotOptions& options) {
                                             {"rootogram", draw_rootogram, ""},
                                             {"profile", draw_profile, "--term --grid", true},
                                             {"surface", draw_surface, "--term --grid", true},
+                                            {"path", nullptr, ""},
                                             {"groups", draw_groups, ""}};
   if (is_posterior_plot(options.kind))
     refuse("The {} plot is of a posterior. Call sample, and plot what it gives.", options.kind);
@@ -89,8 +90,16 @@ const PlotKind& kind_of(const PlotOptions& options) {
 Figure plot(const Spec& spec, const Source& data, const PlotOptions& options,
             const Control& control) {
   const PlotKind& kind = kind_of(options);
-  const Study study(kind.by_likelihood ? by_likelihood(spec) : spec, design_spec(spec), data,
-                    control);
+  if (kind.name == "path") return plot(path(spec, data, {}, control));
+  if (spec.penalty && kind.name != "observed" && kind.name != "rootogram") {
+    refuse(
+        "The {} plot rests on standard errors, which a penalised model doesn't have. Use --kind "
+        "path or observed.",
+        kind.name);
+  }
+  const Study study = spec.penalty ? Study::of_predictions(spec, data, control)
+                                   : Study(kind.by_likelihood ? by_likelihood(spec) : spec,
+                                           design_spec(spec), data, control);
   Figure drawn{.notes = study.estimates().notes};
   const std::string caption = kind.draw(study, options, drawn);
   figure::arrange(drawn, caption);

@@ -199,7 +199,8 @@ std::string_view contents(Kind kind) {
 }  // namespace
 
 Frames::Frames(std::vector<Frame> resident)
-    : scan_([frames = std::move(resident)](const Visit& visit) { visit(frames); }) {}
+    : scan_([frames = std::move(resident)](const Visit& visit) { visit(frames); }),
+      resident_(true) {}
 
 std::vector<std::uint8_t> Frames::kept() const {
   std::vector<std::uint8_t> kept;

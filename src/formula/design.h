@@ -53,9 +53,11 @@ class Frames {
   void scan(const Visit& visit) const { scan_(visit); }
   /// Which of the source's rows are kept.
   [[nodiscard]] std::vector<std::uint8_t> kept() const;
+  [[nodiscard]] bool is_resident() const { return resident_; }
 
  private:
   std::function<void(const Visit&)> scan_;
+  bool resident_ = false;
 };
 
 /// What became of the source's rows.

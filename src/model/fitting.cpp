@@ -9,6 +9,7 @@
 #include "linkfit/spill.h"
 #include "model/estimates.h"
 #include "model/notes.h"
+#include "model/penalised.h"
 #include "model/random_effects.h"
 #include "model/robust.h"
 #include "model/wald.h"
@@ -111,6 +112,7 @@ void test_robustly(ModelState& model, Maximum& maximum) {
 }  // namespace
 
 DesignSpec design_spec(const Spec& spec) {
+  check_penalty_options(spec);
   DesignSpec text{{spec.formula},
                   spec.weights,
                   spec.freq,
@@ -121,6 +123,7 @@ DesignSpec design_spec(const Spec& spec) {
   text.learn_before_where = spec.learn_before_where;
   text.externals = spec.externals;
   text.contrasts = spec.contrasts;
+  text.wide = spec.penalty.has_value();
   if (is_robust(spec)) text.cluster = spec.cluster;
   for (const auto& [option, formula] :
        {std::pair{"--zero-inflated", spec.zero_inflated}, std::pair{"--hurdle", spec.hurdle},
@@ -178,6 +181,10 @@ Fitting::Fitting(Spec own_spec, LearntDesign own_design, Workers& workers)
       workers(workers),
       power(power_of(spec, learnt, workers)),
       view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers) {
+  if (spec.penalty) {
+    penalise(spec.penalty->lambda);
+    return;
+  }
   check_size(view.shape);
   if (!view.shape.layout->random.empty()) {
     integrate();
@@ -187,6 +194,15 @@ Fitting::Fitting(Spec own_spec, LearntDesign own_design, Workers& workers)
     refuse("--quadrature is for a random effect. Add one, as in + (1 | group), or leave it out.");
   view.problem.penalty = penalty_of(spec, *view.family);
   maximum = maximise(view.problem, value_to_reach(spec, learnt, workers));
+}
+
+void Fitting::penalise(std::optional<double> lambda) {
+  if (!lambda)
+    refuse("The penalty has no strength. Give one with --lambda, or let path choose it.");
+  net::check_lambda(*lambda);
+  const net::Trace trace = trace_of(spec, learnt, view, workers, {.schedule = {{*lambda}}});
+  penalised_ = penalised_model(penalised_blank(spec, learnt, view, trace), trace, trace.minima[0]);
+  maximum.point = {penalised_->basis, penalised_->coefficients};
 }
 
 void Fitting::integrate() {
@@ -224,6 +240,7 @@ void Fitting::in_order(const Point& point, const std::function<void(Block&)>& us
 }
 
 std::shared_ptr<ModelState> Fitting::model(Maximum own) {
+  if (penalised_) return penalised_;
   auto state = std::make_shared<ModelState>(spec, learnt.design, view.family);
   const auto deviances_as = [&](FamilyPtr other) {
     return deviances_at(View(spec, learnt, std::move(other), workers).problem, own.point);

@@ -54,9 +54,9 @@ struct Fitting {
   Spec spec;
   LearntDesign learnt;
   Workers& workers;
-  double power;  ///< tweedie's, given or estimated
-  View view;     ///< its pass has the fitted random effects in the predictors
-  Maximum maximum;
+  double power;     ///< tweedie's, given or estimated
+  View view;        ///< its pass has the fitted random effects in the predictors
+  Maximum maximum;  ///< under a penalty, only its point
 
   std::unique_ptr<const mixed::MixedProblem> mixed;  ///< null without random effects
   mixed::MixedMaximum integrated;
@@ -65,6 +65,8 @@ struct Fitting {
 
  private:
   void integrate();
+  void penalise(std::optional<double> lambda);
+  std::shared_ptr<ModelState> penalised_;
   std::function<Maximum(const Refit&)> refitter_;
 };
 

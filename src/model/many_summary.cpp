@@ -65,12 +65,12 @@ void add_adjusted(ResultTable& table) {
   }
   for (auto& [term, own] : tests) adjust_for_discoveries(std::move(own));
   table.columns.insert(column("p_value") + 1,
-                       {"p_adjusted", "FDR", std::move(adjusted), ResultColumn::Style::p_value});
+                       {"p_adjusted", "FDR", std::move(adjusted), column("p_value")->style});
 }
 
 ResultTable table_of_fits(const Models& models) {
   using Style = ResultColumn::Style;
-  const auto of = [&](double Estimates::* value) {
+  const auto of = [&](double Estimates::*value) {
     return cells_of(models.members, [&](const Models::Member& own) {
       return own.model ? own.model->estimates().*value : kUndefined;
     });

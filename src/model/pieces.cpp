@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "model/fitting.h"
 #include "model/parameters.h"
+#include "model/penalised.h"
 #include "model/question.h"
 #include "model/rows.h"
 #include "model/summary.h"
@@ -33,6 +34,7 @@ std::vector<Coefficient> Model::coefficients() const {
 Result Model::covariance() const {
   constexpr std::size_t kMostCoefficients = 10'000;
   const ModelState& model = *state_;
+  require_no_penalty(model.spec);
   const std::vector<Coefficient> all = coefficients();
   if (all.size() > kMostCoefficients)
     refuse(

@@ -22,7 +22,7 @@ void answer(const ModelState& model, const Question& question, double multiple, 
   const Block& block = rows.block();
   const Target& target = *question.target;
   const RowTerms spare = block.terms();
-  const bool with_errors = !cells[1].empty();
+  const bool with_errors = !cells[1].empty() && !model.spec.penalty;
   for (std::size_t a = 0; a < question.arguments.size(); ++a) {
     const double argument = question.arguments[a];
     for (std::size_t i = 0; i < block.rows() && with_errors; ++i) {
@@ -80,6 +80,8 @@ std::optional<ObservationInterval> observation_interval(const ModelState& model,
         "Leave out one of them.",
         options.type);
   }
+  if (model.spec.penalty)
+    refuse("A penalised model has no standard errors, and so no intervals. Leave out --interval.");
   return ObservationInterval(model, options.level);
 }
 
@@ -185,6 +187,8 @@ Result predict_rows(const ModelState& model, const Source& data, const PredictOp
     own.push_back({"std_error", "Std. error", std::move(cells[1])});
     own.push_back({"lower", limit_labels(options.level).first, std::move(cells[2])});
     own.push_back({"upper", limit_labels(options.level).second, std::move(cells[3])});
+    for (ResultColumn& column : std::span(own).last(model.spec.penalty ? 3 : 0))
+      column.style = ResultColumn::Style::hidden;
   }
   const bool several = !wide && each > 1;
   if (several) {

@@ -275,6 +275,29 @@ Estimates read_estimates(const Json& json) {
   return estimates;
 }
 
+Json write_penalty(const ElasticNet& penalty) {
+  Json json{{"l1_ratio", penalty.l1_ratio}, {"standardize", penalty.standardize}};
+  for (const auto& [key, member] : kPenaltyNumbers) {
+    if (const std::optional<double> number = penalty.*member) json[key] = *number;
+  }
+  for (const auto& [key, member] : kPenaltyLists) {
+    if (!(penalty.*member).empty()) json[key] = penalty.*member;
+  }
+  return json;
+}
+
+ElasticNet read_penalty(const Json& json) {
+  ElasticNet penalty{.l1_ratio = json.at("l1_ratio").get<double>(),
+                     .standardize = json.at("standardize").get<bool>()};
+  for (const auto& [key, member] : kPenaltyNumbers) {
+    if (json.contains(key)) penalty.*member = json[key].get<double>();
+  }
+  for (const auto& [key, member] : kPenaltyLists) {
+    if (json.contains(key)) penalty.*member = json[key].get<std::vector<std::string>>();
+  }
+  return penalty;
+}
+
 /// Parsing doesn't recurse, but copying and comparing do.
 void require_shallow(const Json& json, int depth = 0) {
   require(depth <= kMostDepth, "it is nested too deeply");
@@ -308,6 +331,7 @@ std::shared_ptr<ModelState> read_model(const Json& json) {
   if (json.at("spec").contains("power")) spec.power = json["spec"]["power"].get<double>();
   if (json.at("spec").contains("quadrature"))
     spec.quadrature = json["spec"]["quadrature"].get<int>();
+  if (json.at("spec").contains("penalty")) spec.penalty = read_penalty(json["spec"]["penalty"]);
   const Design design = Design::from_json(json.at("design"));
   spec.externals = design.spec().externals;
   spec.contrasts = design.spec().contrasts;
@@ -320,10 +344,16 @@ std::shared_ptr<ModelState> read_model(const Json& json) {
   state->power = power;
   state->basis = read_basis(json.at("basis"), state->shape);
   state->coefficients = read_vector(json.at("solution"), state->basis->size());
-  state->factor =
-      Factor(read_triangle(json.at("factor"), state->basis->diagonal, state->basis->size()));
-  state->covariance = is_robust(spec) ? read_triangle(json.at("sandwich"), 0, state->basis->size())
-                                      : state->factor.inverse();
+  if (spec.penalty) {
+    require(state->family->size() == 1 && design.layout().random.empty(),
+            "the model takes no penalty");
+  } else {
+    state->factor =
+        Factor(read_triangle(json.at("factor"), state->basis->diagonal, state->basis->size()));
+    state->covariance = is_robust(spec)
+                            ? read_triangle(json.at("sandwich"), 0, state->basis->size())
+                            : state->factor.inverse();
+  }
   state->unestimable = read_sparse(json.at("unestimable"), state->shape.size());
   state->success = json.at("success").get<std::string>();
   const auto fingerprint = json.at("fingerprint").get<std::string>();
@@ -354,17 +384,18 @@ std::string Model::save() const {
   }
   if (model.spec.power) spec["power"] = *model.spec.power;
   if (model.spec.quadrature) spec["quadrature"] = *model.spec.quadrature;
+  if (model.spec.penalty) spec["penalty"] = write_penalty(*model.spec.penalty);
   // A few keys lead, so that the start of the file says what it is.
   Json rest{{"spec", std::move(spec)},
             {"design", model.design.to_json()},
             {"basis", write_basis(*model.basis)},
             {"solution", write_vector(model.coefficients)},
-            {"factor", write_triangle(model.factor.parts())},
             {"unestimable", write_sparse(model.unestimable)},
             {"power", write_number(model.power)},
             {"success", model.success},
             {"fingerprint", fmt::format("{:016x}", model.fingerprint)},
             {"estimates", write_estimates(model.estimates)}};
+  if (!model.spec.penalty) rest["factor"] = write_triangle(model.factor.parts());
   if (is_robust(model.spec)) rest["sandwich"] = write_triangle(model.covariance);
   if (model.effects) {
     rest["effects"] = write_effects(*model.effects);

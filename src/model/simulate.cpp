@@ -66,6 +66,12 @@ Result simulate_rows(const ModelState& model, const Source& data, const Simulate
         "from it. Fit a family with a likelihood, such as negbin for counts.",
         family.traits().name);
   }
+  if (model.spec.penalty && std::isnan(model.estimates.dispersion)) {
+    refuse(
+        "A penalised fit has no estimate of the {} family's spread, so nothing can be drawn from "
+        "it. Fit the formula without the penalty.",
+        family.traits().name);
+  }
   if (!std::isfinite(model.estimates.dispersion) || model.estimates.dispersion <= 0) {
     refuse(
         "The model fits every row exactly, so it has no spread to draw from. Fit it to more rows, "

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "model/penalised.h"
 #include "model/random_effects.h"
 #include "model/robust.h"
 
@@ -77,6 +78,11 @@ std::vector<ResultTable> tables(const ModelState& model, const SummaryOptions& o
     add("dispersion_coefficients", Role::dispersion, fit.dispersion_coefficients);
   if (traits.has(Role::zero)) add("zero_coefficients", Role::zero, fit.zero_coefficients);
   if (traits.ordered) add("thresholds", Role::threshold, fit.thresholds);
+  for (ResultColumn& column : all[0].columns) {
+    const bool is_estimate =
+        column.key == "term" || column.key == "estimate" || column.key == "ratio";
+    if (model.spec.penalty && !is_estimate) column.style = Style::hidden;
+  }
   if (model.effects) std::ranges::move(spread_tables(model), std::back_inserter(all));
   return all;
 }
@@ -106,6 +112,11 @@ std::vector<Line> footing(const ModelState& model) {
   const auto on_df = [](double value, double df) {
     return fmt::format("{} on {:.0f} degree{} of freedom", brief(value), df, df == 1 ? "" : "s");
   };
+  if (model.spec.penalty) {
+    return {{"Null deviance", brief(fit.null_deviance)},
+            {"Residual deviance", brief(fit.deviance)},
+            {"", "The estimates are shrunk, so they have no standard errors or tests."}};
+  }
   std::vector<Line> lines;
   if (model.is_linear()) {
     lines.push_back({"Residual std. error", on_df(extra(fit, "sigma"), fit.df_residual)});
@@ -189,6 +200,7 @@ std::vector<Line> heading_of(const ModelState& model) {
         Line{"Exposure", spec.exposure}, Line{"Where", spec.where}}) {
     if (!line.text.empty()) lines.push_back(line);
   }
+  if (spec.penalty) std::ranges::move(penalty_lines(*spec.penalty), std::back_inserter(lines));
   if (!spec.cluster.empty()) {
     lines.push_back({"Std. errors", fmt::format("robust, for {} clusters of {}",
                                                 extra(model.estimates, "clusters"), spec.cluster)});

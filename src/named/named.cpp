@@ -28,10 +28,14 @@ class Filler {
   Filler& operator()(std::string_view name, T& target) {
     known_.push_back(name);
     for (const auto& [key, value] : arguments_) {
-      if (key == name) read(key, value, target);
+      if (key != name) continue;
+      read(key, value, target);
+      ++taken_;
     }
     return *this;
   }
+
+  [[nodiscard]] int taken() const { return taken_; }
 
   void finish() const {
     for (const auto& [key, value] : arguments_) {
@@ -84,6 +88,7 @@ class Filler {
   std::string_view question_;
   const Arguments& arguments_;
   std::vector<std::string_view> known_;
+  int taken_ = 0;
 };
 
 void list(Filler& fill, SummaryOptions& o) {
@@ -124,6 +129,16 @@ void list(Filler& fill, PlotOptions& o) {
   fill("level", o.level)("seed", o.seed);
 }
 
+void list(Filler& fill, PathOptions& o) {
+  fill("lambdas", o.lambdas)("steps", o.steps)("min_ratio", o.min_ratio)("folds", o.folds);
+  fill("group", o.group)("seed", o.seed)("choose", o.choose);
+}
+void list(Filler& fill, ElasticNet& o) {
+  fill("l1_ratio", o.l1_ratio)("standardize", o.standardize);
+  for (const auto& [name, member] : kPenaltyNumbers) fill(name, o.*member);
+  for (const auto& [name, member] : kPenaltyLists) fill(name, o.*member);
+}
+
 void list(Filler& fill, SampleOptions& o) {
   fill("priors", o.priors)("chains", o.chains)("draws", o.draws)("seed", o.seed);
 }
@@ -132,7 +147,7 @@ void list(Filler& fill, PosteriorOptions& o) { fill("level", o.level); }
 /// Becomes the options that a function takes.
 struct AnyOptions {
   template <class Options>
-    requires requires(Filler& fill, Options& options) { list(fill, options); }
+  requires requires(Filler& fill, Options& options) { list(fill, options); }
   operator Options() const {  // NOLINT(google-explicit-constructor)
     Filler fill(question, arguments);
     Options options;
@@ -209,6 +224,9 @@ Spec spec_of(const Arguments& arguments, Spec base) {
     base.ml = base.firth = false;
   }
   Filler fill("A model", arguments);
+  ElasticNet penalty = base.penalty.value_or(ElasticNet{});
+  list(fill, penalty);
+  if (fill.taken() > 0) base.penalty = std::move(penalty);
   for (const auto& [name, member] : kSpecTexts) fill(name, base.*member);
   for (const auto& [name, member] : kSpecFlags) fill(name, base.*member);
   fill("power", base.power)("quadrature", base.quadrature).finish();
@@ -225,6 +243,16 @@ Arguments arguments_of(const Spec& spec) {
   }
   if (spec.power) arguments.emplace_back("power", *spec.power);
   if (spec.quadrature) arguments.emplace_back("quadrature", static_cast<double>(*spec.quadrature));
+  if (!spec.penalty) return arguments;
+  const ElasticNet& penalty = *spec.penalty;
+  arguments.emplace_back("l1_ratio", penalty.l1_ratio);
+  if (!penalty.standardize) arguments.emplace_back("standardize", false);
+  for (const auto& [name, member] : kPenaltyNumbers) {
+    if (const std::optional<double> number = penalty.*member) arguments.emplace_back(name, *number);
+  }
+  for (const auto& [name, member] : kPenaltyLists) {
+    if (!(penalty.*member).empty()) arguments.emplace_back(name, penalty.*member);
+  }
   return arguments;
 }
 
@@ -243,6 +271,11 @@ Posterior ask_for_posterior(const Spec& spec, const Source& data, const Argument
   return sample(spec, data, AnyOptions{"sample", arguments}, control);
 }
 
+Path ask_for_path(const Spec& spec, const Source& data, const Arguments& arguments,
+                  const Control& control) {
+  return path(spec, data, AnyOptions{"path", arguments}, control);
+}
+
 Result ask_for_family(const Spec& spec, const Source& data, const Arguments& arguments,
                       const Control& control) {
   require_in_memory(data, "suggest");
@@ -257,7 +290,7 @@ Result with_keywords(Result result) {
 
 std::string with_keywords(std::string message) {
   const auto in_name = [](char letter) {
-    return (letter >= 'a' && letter <= 'z') || letter == '-';
+    return (letter >= 'a' && letter <= 'z') || letter == '-' || letter == '1';
   };
   for (std::size_t at = 0; (at = message.find("--", at)) != std::string::npos; at += 2) {
     const auto first = message.begin() + static_cast<std::ptrdiff_t>(at);
@@ -265,10 +298,12 @@ std::string with_keywords(std::string message) {
     if (name.empty() || (at > 0 && message[at - 1] != ' ')) continue;
     const std::size_t length = name.size() + 2;
     std::ranges::replace(name, '-', '_');
-    message.replace(
-        at, length,
-        fmt::format("`{}{}`", name,
-                    name == "quantile" || name == "term" || name == "prior" ? "s" : ""));
+    message.replace(at, length,
+                    fmt::format("`{}{}`", name,
+                                name == "quantile" || name == "term" || name == "prior" ||
+                                        name == "bound" || name == "penalty_factor"
+                                    ? "s"
+                                    : ""));
   }
   return message;
 }

@@ -7,7 +7,7 @@
 
 #include "advice/call.h"
 #include "base/errors.h"
-#include "model/state.h"
+#include "model/penalised.h"
 #include "present/canvas.h"
 #include "present/formats.h"
 
@@ -99,6 +99,7 @@ class Page {
 
 std::string report(const Spec& spec, const Source& data, const ReportOptions& options,
                    const Control& control) {
+  require_no_penalty(spec);
   const Model model = fit(spec, data, control);
   const Result summary = model.summary({.level = options.level});
   const Family::Traits& traits = model.state().family->traits();

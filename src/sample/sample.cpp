@@ -20,6 +20,8 @@ void check_options(const Spec& spec, const SampleOptions& options) {
     refuse("--chains cannot be {}. Give 1 to {}.", options.chains, kMostChains);
   check_draws(options.draws, kLeastDraws);
   seed_value(options.seed);
+  if (spec.penalty)
+    refuse("A posterior shrinks by its priors, not by a penalty. Leave that out, and use --prior.");
   if (spec.firth || is_robust(spec)) {
     refuse(
         "A posterior comes from the likelihood and the priors alone, so sample has no use for "

@@ -43,7 +43,7 @@ step_python() {
 }
 
 step_r() {
-  prepare_outside r-base-dev r-cran-{broom,car,cpp11,emmeans,ggplot2,lmtest,mass,posterior,sandwich,survival,testthat}
+  prepare_outside r-base-dev r-cran-{broom,car,cpp11,emmeans,ggplot2,lmtest,mass,matrix,posterior,sandwich,survival,testthat}
   as_user R CMD build "$PWD/r"
   # The check installs the archive in linkfit.Rcheck, and runs the examples and the tests.
   if ! as_user sh -c 'R CMD check --no-manual linkfit_*.tar.gz' ||

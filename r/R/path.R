@@ -33,7 +33,7 @@ linkfit_path <- function(
   } else {
     read_model_call(call, given, parent.frame(), options)
   }
-  groups <- eval(call$group, if (!is_matrix(formula)) model$kept$data, parent.frame())
+  groups <- eval(call[["group"]], if (!is_matrix(formula)) model$kept$data, parent.frame())
   if (is.character(groups) && length(groups) == 1 && is.list(model$kept$data)) {
     groups <- eval(as.name(groups), model$kept$data, emptyenv())
   }

@@ -13,6 +13,7 @@ foreach(target linkfit linkfit_read linkfit_cli)
 endforeach()
 
 # The loops over rows would run too slowly with a call for each check.
-file(GLOB kernel_sources src/family/*.cpp src/*/*kernel*.cpp src/solve/product.cpp)
+file(GLOB kernel_sources src/family/*.cpp src/*/*kernel*.cpp src/solve/product.cpp
+  src/path/loops.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES
   COMPILE_OPTIONS --param=asan-instrumentation-with-call-threshold=7000)

@@ -37,6 +37,8 @@ struct DesignSpec {
   bool learn_before_where = false;
   std::vector<External> externals{};
   std::vector<Contrast> contrasts{};
+  bool wide = false;   ///< no information will be formed, so the columns may be many more
+  RowMask teachers{};  ///< the only rows that knots and centres are learnt from
 };
 
 /// The rows of a source as frames. Those of a resident source are evaluated once and kept; any
@@ -51,9 +53,11 @@ class Frames {
   void scan(const Visit& visit) const { scan_(visit); }
   /// Which of the source's rows are kept.
   [[nodiscard]] std::vector<std::uint8_t> kept() const;
+  [[nodiscard]] bool is_resident() const { return resident_; }
 
  private:
   std::function<void(const Visit&)> scan_;
+  bool resident_ = false;
 };
 
 /// What became of the source's rows.

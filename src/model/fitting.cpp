@@ -10,6 +10,7 @@
 #include "model/absorbed_errors.h"
 #include "model/estimates.h"
 #include "model/notes.h"
+#include "model/penalised.h"
 #include "model/random_effects.h"
 #include "model/remote_pass.h"
 #include "model/robust.h"
@@ -139,6 +140,7 @@ void test_robustly(ModelState& model, Maximum& maximum) {
 }  // namespace
 
 DesignSpec design_spec(const Spec& spec) {
+  check_penalty_options(spec);
   DesignSpec text{{spec.formula},
                   spec.weights,
                   spec.freq,
@@ -149,6 +151,7 @@ DesignSpec design_spec(const Spec& spec) {
   text.learn_before_where = spec.learn_before_where;
   text.externals = spec.externals;
   text.contrasts = spec.contrasts;
+  text.wide = spec.penalty.has_value();
   if (is_robust(spec)) text.cluster = spec.cluster;
   for (const auto& [option, formula] :
        {std::pair{"--zero-inflated", spec.zero_inflated}, std::pair{"--hurdle", spec.hurdle},
@@ -219,6 +222,10 @@ Fitting::Fitting(Spec own_spec, LearntDesign own_design, Workers& workers)
       power(power_of(spec, learnt, workers)),
       view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers,
            FamilyRecipe{power}) {
+  if (spec.penalty) {
+    penalise(spec.penalty->lambda);
+    return;
+  }
   check_size(view.shape);
   if (!view.shape.layout->random.empty()) {
     integrate();
@@ -229,6 +236,15 @@ Fitting::Fitting(Spec own_spec, LearntDesign own_design, Workers& workers)
   view.problem.penalty = penalty_of(spec, *view.family);
   if (view.shape.coupled) check_coupled(spec, view.problem.penalty);
   maximum = maximise(view.problem, value_to_reach(spec, learnt, workers));
+}
+
+void Fitting::penalise(std::optional<double> lambda) {
+  if (!lambda)
+    refuse("The penalty has no strength. Give one with --lambda, or let path choose it.");
+  net::check_lambda(*lambda);
+  const net::Trace trace = trace_of(spec, learnt, view, workers, {.schedule = {{*lambda}}});
+  penalised_ = penalised_model(penalised_blank(spec, learnt, view, trace), trace, trace.minima[0]);
+  maximum.point = {penalised_->basis, penalised_->coefficients};
 }
 
 void Fitting::integrate() {
@@ -266,6 +282,7 @@ void Fitting::in_order(const Point& point, const std::function<void(Block&)>& us
 }
 
 std::shared_ptr<ModelState> Fitting::model(Maximum own) {
+  if (penalised_) return penalised_;
   auto state = std::make_shared<ModelState>(spec, learnt.design, view.family);
   const auto deviances_as = [&](FamilyPtr other) {
     const View held(spec, learnt, std::move(other), workers, FamilyRecipe{power, own.point});

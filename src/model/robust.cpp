@@ -151,9 +151,9 @@ Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residua
     df_residual += influences.nested;
   } else if (spec.cluster.empty()) {
     View& view = fitting.view;
-    Meat rows = view.remote
-            ? view.remote->meat_of_rows(maximum.point, maximum.covariance, power)
-            : meat_of_rows(view.pass, *view.family, maximum.point, maximum.covariance, power);
+    Meat rows = view.remote ? view.remote->meat_of_rows(maximum.point, maximum.covariance, power)
+                            : meat_of_rows(view.pass, *view.family, maximum.point,
+                                           maximum.covariance, power);
     meat = std::move(rows.squares);
     exact = rows.exact;
   } else {

@@ -1,6 +1,6 @@
 #pragma once
 
-// How large a formula and its design may be. docs/formulas.md states the same.
+// How large a formula and its design may be. docs/limits.md states the same.
 
 #include <cstddef>
 

@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "family/registry.h"
+#include "model/absorbed.h"
 #include "model/notes.h"
 #include "model/robust.h"
 #include "model/summary.h"
@@ -25,6 +26,7 @@ void check_takes_penalty(const View& view) {
         "Random effects don't go with a penalty. Make the groups an ordinary term, which the "
         "penalty shrinks too.");
   }
+  require_unabsorbed(*view.shape.layout, "A penalty");
   if (view.shape.size() == 0) refuse("The model has no coefficient to penalise. Add a term.");
 }
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, overload
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 T = TypeVar("T")
-Grid = Mapping[str, tuple[float, float, float]]
+Grid = Mapping[str, Iterable[float]]
 PlotKind = Literal[
     "fit", "diagnostics", "observed", "coefficients", "effects", "groups", "rootogram", "profile",
     "surface", "path",
@@ -221,7 +221,10 @@ class Fit(Fitted[_core.Model]):
         return self._stacked(self._ask("select", options))
 
     def surface(self, grid: Grid | None = None) -> Any:
-        """The log-likelihood at each point of a grid, given as {term: (first, last, step)}."""
+        """The log-likelihood at each point of a grid, as {term: (first, last, step)}.
+
+        More than three values are the points themselves, evenly spaced.
+        """
         return self._frame.table(self._ask("surface", {"grid": _axes(grid)}).tables["points"])
 
     def boxcox(self, *, level: float = 0.95) -> Any:
@@ -330,4 +333,14 @@ def stack(tables: Mapping[str, Columns]) -> Columns:
 def _axes(grid: Grid | None) -> list[str] | None:
     if not grid:
         return None
-    return [f"{term}={':'.join(str(float(x)) for x in axis)}" for term, axis in grid.items()]
+    if not isinstance(grid, Mapping):
+        raise InputError('`grid` takes a dict, as in {"dose": (first, last, step)}.')
+    axes = []
+    for term, axis in grid.items():
+        values = [float(value) for value in axis]
+        if len(values) > 3 and np.allclose(np.diff(values), values[1] - values[0], atol=0):
+            values = [values[0], values[-1], (values[-1] - values[0]) / (len(values) - 1)]
+        if len(values) != 3:
+            raise InputError(f"Give the grid of '{term}' as (first, last, step), or evenly spaced.")
+        axes.append(f"{term}={':'.join(map(str, values))}")
+    return axes

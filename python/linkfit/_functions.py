@@ -269,6 +269,8 @@ def compare(
 
     Posteriors are ranked as they are, by how well they predict a row that is left out (PSIS-LOO).
     """
+    if len(models) == 1 and isinstance(models[0], list | tuple):
+        models = tuple(models[0])
     if posteriors := [model for model in models if isinstance(model, Posterior)]:
         if len(posteriors) < len(models) or data is not None or family is not None or options:
             raise InputError(

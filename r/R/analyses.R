@@ -101,7 +101,17 @@ select_terms <- function(object, size = NULL, method = NULL, criterion = "aic", 
 box_cox <- function(object, level = 0.95) ask(object, "boxcox", level = level, printed = TRUE)
 
 grid_axes <- function(grid) {
-  axes <- vapply(grid, function(axis) paste(sprintf("%.17g", axis), collapse = ":"), "")
+  axis_text <- function(axis) {
+    steps <- if (is.numeric(axis)) diff(axis)
+    if (length(steps) > 2 && isTRUE(all.equal(min(steps), max(steps)))) {
+      axis <- c(axis[1], axis[length(axis)], mean(steps))
+    }
+    if (!is.numeric(axis) || length(axis) != 3) {
+      abort("`grid` takes a list, with c(from, to, step) or a seq() for each term.")
+    }
+    paste(sprintf("%.17g", axis), collapse = ":")
+  }
+  axes <- vapply(grid, axis_text, "")
   if (length(axes) > 0) paste0(names(grid), "=", axes)
 }
 

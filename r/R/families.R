@@ -33,7 +33,7 @@ translated <- function(name, dictionary) {
 # The core's `family`, `link` and `power`, from an object, a function that makes one, or a name.
 family_arguments <- function(family, link) {
   if (is.function(family)) {
-    family <- family()
+    family <- if (identical(family, gamma)) "gamma" else family()
   }
   if (!is.null(link)) {
     link <- translated(link, core_links)

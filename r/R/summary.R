@@ -43,6 +43,9 @@ summary.linkfit <- function(object, exponentiate = FALSE, level = 0.95, ...) {
   kept <- c("call", "family", "deviance", "null.deviance", "df.residual", "df.null", "aic", "iter")
   result[kept] <- lapply(kept, function(name) object[[name]])
   result$dispersion <- object$dispersion
+  of_lm <- c(r.squared = "r_squared", adj.r.squared = "adj_r_squared", sigma = "sigma")
+  of_lm <- of_lm[of_lm %in% names(summary_of(object)$values)]
+  result[names(of_lm)] <- summary_of(object)$values[of_lm]
   class(result) <- c("summary.linkfit", class(result))
   result
 }

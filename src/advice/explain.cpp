@@ -42,10 +42,15 @@ std::string model_in_words(const ModelState& model) {
 
 std::vector<Line> references(const Study& study, const Outline& outline) {
   std::vector<std::string> all;
-  for (const Outline::Variable& variable : outline.variables) {
-    if (variable.factor >= 0 && !variable.absorbed)
-      all.push_back(fmt::format("{} = {}", plain_name(variable),
-                                study.shape().layout->levels[variable.factor][0]));
+  for (const std::vector<Outline::Term>& terms : outline.terms) {
+    for (const Outline::Term& term : terms) {
+      const Outline::Variable& variable = outline.variables[term.variables[0]];
+      if (term.variables.size() > 1 || variable.factor < 0) continue;
+      const Labels& levels = study.shape().layout->levels[variable.factor];
+      std::string line = fmt::format("{} = {}", plain_name(variable), levels[0]);
+      if (term.end - term.first < std::ssize(levels) && std::ranges::count(all, line) == 0)
+        all.push_back(std::move(line));
+    }
   }
   if (all.empty() || !study.shape().layout->scores.empty()) return {};
   return {{"Reference levels", list_of(all, 30)}};

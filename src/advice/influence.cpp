@@ -104,17 +104,27 @@ Finding check_influence(const Examination& exam) {
       log_none += found(kCopies, other) *
                   std::log1p(-2 * normal_cdf(-std::sqrt(largest / found(kPull, other))));
   }
+  // A row far out in the predictors can decide the fit without being far from it.
+  Index strongest = 0;
+  const double cook = found.row(kCook).maxCoeff(&strongest) / study.maximum().rank();
+  const std::string decides =
+      cook <= 1 ? ""
+                : fmt::format(
+                      " Row {} has a Cook's distance of {:.3g}, so the fit rests much on "
+                      "that one row. If it is far out in a predictor, try the log of that.",
+                      strongest + 1, cook);
   return {
       "influence",
       found(kCook, row) / study.maximum().rank(),
       largest > 0 ? -std::expm1(log_none) : 1,
       kUndefined,
-      "No row pulls on the fit more than one of so many would by chance.",
+      "No row pulls on the fit more than one of so many would by chance." + decides,
       fmt::format("Row {} is far from its fit and pulls on it: without it, {} could "
                   "move by {:.2g} standard errors. See whether it is a slip, "
                   "and whether the conclusions stand without it.",
                   row + 1, study.is_mixed() ? "an estimate or its group's effect" : "an estimate",
-                  std::sqrt(found(kCook, row))),
+                  std::sqrt(found(kCook, row))) +
+          (strongest != row ? decides : ""),
       exam.call("residuals")};
 }
 

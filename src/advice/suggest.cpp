@@ -43,6 +43,8 @@ std::vector<Entrant> fit_all(const Shortlist& shortlist, const std::string& grou
         refuse(
             "The formula fits every row exactly, so no family can be told from another. Use fewer "
             "terms.");
+      if (std::ranges::count(fit.notes, "whole_numbers", &Note::code) > 0)
+        refuse("Its density has peaks at whole numbers, which flatter its likelihood.");
       entrants.push_back({proposal, study.family().link().name(), fit.aic,
                           fit.parameters + (proposal.unusual ? 0.5 : 0)});
     } catch (const Interrupted&) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include <cctype>
 #include "analysis/profile.h"
 #include "analysis/submodels.h"
 #include "base/errors.h"
@@ -242,7 +243,11 @@ void add_notes(const Study& study, const Method& method, const std::vector<Test>
 
 Result test_terms(const Spec& spec, const Source& data, const AnovaOptions& options, bool as_coded,
                   const Control& control) {
-  const std::string test = choice_of("--test", options.test, {"lrt", "f", "rao", "wald"});
+  // R's spellings serve too.
+  std::string typed = options.test == "Chisq" ? "lrt" : options.test;
+  for (char& letter : typed)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string test = choice_of("--test", typed, {"lrt", "f", "rao", "wald"});
   DesignSpec design = design_spec(spec);
   design.sum_contrasts = options.type == 3 && !as_coded;
   Spec own = spec;

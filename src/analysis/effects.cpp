@@ -80,7 +80,7 @@ void add_means(const Study& study, Inputs& inputs, const Question& question,
   describe_others(inputs, focal, within, result);
   if (study.is_mixed()) result.heading.push_back({"Groups", kTypicalGroup});
   note_interactions(study, inputs, focal, within, result);
-  const auto of_value = [&](double Prediction::*member) {
+  const auto of_value = [&](double Prediction::* member) {
     return cells_of(means, [&](const Mean& mean) { return mean.value.*member; });
   };
   const auto [lower, upper] = limit_labels(options.level);

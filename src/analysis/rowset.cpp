@@ -80,9 +80,7 @@ Variant::Variant(const Study& study, const Rowset& rowset, Workers& workers)
     : rowset_(rowset),
       numbers_(rowset.numbers.size()),
       levels_(rowset.levels.size()),
-      frames_([this](const Frames::Visit& visit) {
-        visit({&frame_, 1});
-      }),
+      frames_([this](const Frames::Visit& visit) { visit({&frame_, 1}); }),
       shape_(rowset.layout, study.family()),
       pass_(frames_, shape_, study.family(), {}, workers),
       problem_{pass_,

@@ -70,6 +70,14 @@ FamilyEntry entry_named(const std::string& name) {
     refuse("'{0}' is a link, not a family. Use --link {0} with a family such as {1}.", name,
            make_link(name)->traits().probability ? "binomial" : "gaussian");
   }
+  for (const auto& [other, own] : {std::pair("normal", "gaussian"),
+                                   {"linear", "gaussian"},
+                                   {"logistic", "binomial"},
+                                   {"bernoulli", "binomial"},
+                                   {"nb", "negbin"},
+                                   {"negative-binomial", "negbin"}}) {
+    if (name == other) refuse("There is no family '{}'. Did you mean '{}'?", name, own);
+  }
   refuse("There is no family '{}'. {}", name, suggest(name, family_names()));
 }
 

@@ -84,6 +84,7 @@ class Curves {
         for (const Mean& mean : own) {
           fits.add(mean.value.fit);
           has_gaps_ |= std::isnan(mean.value.lower);
+          runs_off_ |= std::isinf(mean.value.upper - mean.value.lower);
           limits.add(mean.value.fit).add(mean.value.lower).add(mean.value.upper);
         }
         is_stepwise(focal) ? add_bars(own, dodge(s, series.size()), kColours[s], panel)
@@ -91,6 +92,7 @@ class Curves {
       }
       // A band that explodes is cut off, so that the curve can still be read.
       const double room = 3 * std::max({fits.span(), std::abs(fits.low), std::abs(fits.high)});
+      runs_off_ |= room > 0 && (limits.low < fits.low - room || limits.high > fits.high + room);
       if (room > 0)
         limits = {std::max(limits.low, fits.low - room), std::min(limits.high, fits.high + room)};
       heights_.add(limits.low).add(limits.high);
@@ -107,8 +109,9 @@ class Curves {
         static_cast<std::size_t>(std::ranges::count(inputs_.all(), true, &Input::in_terms)) -
         (group ? 2 : 1);
     return fmt::format(
-        "The model's mean{}, with its {:g}% interval.{}{}",
+        "The model's mean{}, with its {:g}% interval{}.{}{}",
         study_.is_mixed() ? " in a typical group" : "", 100 * level_,
+        runs_off_ ? ", which is too wide to draw whole" : "",
         others > 0 ? " Other numbers are at their means, and other factors are averaged over." : "",
         has_gaps_ ? " A mean that is missing, or stuck at a limit with no interval, rests on a "
                     "level with no rows or no finite estimate."
@@ -163,6 +166,7 @@ class Curves {
   Inputs inputs_;
   Question question_;
   Range heights_;  ///< that all the panels share
+  bool runs_off_ = false;
   bool has_gaps_ = false;
 };
 

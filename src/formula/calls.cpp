@@ -370,6 +370,7 @@ Expression compile_call(Compiler& compiler, const Syntax& call) {
     return compiler.map(call, name, compiler.operand(*match_arguments(call, {"x"})[0]),
                         Kind::number);
   }
+  if (name == "C") call.place.refuse("There is no function 'C'. For categories, write factor().");
   Labels known;
   for (const Function& function : kFunctions) known.emplace_back(function.name);
   for (const NamedKernel& function : unary_functions()) known.emplace_back(function.name);

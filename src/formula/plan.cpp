@@ -278,7 +278,7 @@ class Planner {
           factor.function() == "offset") {
         factor.place.refuse(
             "Only factors can be absorbed. Write them as in y ~ x | firm + region^year, with all "
-            "else before the '|', or write I(a | b) for a logical 'or'.");
+            "else before the '|', and a model of the zeros in --zero-inflated or --hurdle.");
       }
       const int slot = group_factor(factor, Role::absorbed);
       if (std::ranges::count(grouping.factors, slot) > 0) return;

@@ -294,6 +294,7 @@ std::shared_ptr<ModelState> Fitting::model(Maximum own) {
                   : measures_of(view.problem, own, {estimates_power(spec), std::ref(deviances_as)});
   if (!std::isnan(power)) estimates.extras.push_back({"power", power});
   estimates.notes = notes_on(spec, view.problem, own, learnt.rows, estimates);
+  std::ranges::move(notes_on_levels(learnt.design), std::back_inserter(estimates.notes));
 
   const bool robust = is_robust(spec);
   if (robust) {

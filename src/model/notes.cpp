@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "base/probability.h"
+#include "formula/text.h"
 #include "model/estimates.h"
 #include "model/parameters.h"
 #include "model/robust.h"
@@ -133,14 +134,40 @@ void on_spread(const Spec& spec, const Family& family, const Fates& fates, Notes
             advice);
 }
 
-void on_power(const Spec& spec, const Estimates& estimates, Notes& notes) {
+void on_power(const Spec& spec, const ResponseSummary& response, const Estimates& estimates,
+              Notes& notes) {
+  constexpr double kSmooth = 1.2;  // above this, the sums of 1, 2, 3... amounts run together
   const auto power = std::ranges::find(estimates.extras, "power", &NamedValue::key);
   if (spec.power || power == estimates.extras.end()) return;
   const double value = std::get<double>(power->value);
+  if (value < kSmooth && !response.fractional) {
+    notes.add("whole_numbers",
+              "With a power so near 1 the density has peaks, which whole numbers can sit on. The "
+              "power and the likelihood then reward the rounding. Use --family poisson or negbin, "
+              "or give --power.");
+  }
   if (value > kLeastPower + 1e-4 && value < kMostPower - 1e-4) return;
   notes.add("boundary",
             "The power is at an end of the range that is searched, {} to {}. Consider --family {}.",
             kLeastPower, kMostPower, value < 1.5 ? "poisson or negbin" : "gamma");
+}
+
+void on_exposure(const Spec& spec, const Problem& problem, Notes& notes) {
+  if (spec.exposure.empty()) return;
+  const Link& link = problem.family.link();
+  if (!link.traits().unit_free && !problem.shape.layout->response.name.starts_with("log(")) {
+    notes.add("exposure",
+              "With the {} link, the mean is not in proportion to {}, whose log is only added to "
+              "the predictor. Use --link log.",
+              link.name(), spec.exposure);
+  }
+  std::string formula = spec.formula;
+  std::erase(formula, ' ');
+  if (spec.offset == spec.exposure ||
+      formula.find("offset(log(" + spec.exposure + "))") != std::string::npos) {
+    notes.add("exposure", "{} counts twice, as the exposure and in an offset. Leave out one.",
+              spec.exposure);
+  }
 }
 
 void on_maximum(const Problem& problem, const Maximum& maximum, const Estimates& estimates,
@@ -184,10 +211,11 @@ void on_dispersion(const Problem& problem, const Maximum& maximum, const Estimat
   const std::string_view quasi = counts ? "quasipoisson" : "quasibinomial";
   if (counts ? response.fractional : response.fractional_successes) {
     notes.add(
-        "non_integer",
-        "{} does not give whole {}. The estimates stand, but their errors assume counts: {}, or "
-        "use --family {}.",
+        "non_integer", "{} does not give whole {}. {}: {}, or use --family {}.",
         problem.shape.layout->response.name, counts ? "counts" : "numbers of successes",
+        problem.family.size() == 1
+            ? "The estimates stand, but their errors assume counts"
+            : "What the model says of its spread and zeros assumes counts, and so means nothing",
         counts ? "model a rate as a count with --exposure"
                : "give the number of trials with --weights",
         quasi);
@@ -231,6 +259,27 @@ void on_default_family(const Problem& problem, Notes& notes) {
 
 }  // namespace
 
+std::vector<Note> notes_on_levels(const Design& design) {
+  constexpr std::size_t kMany = 10;
+  const std::vector<Labels>& all = design.layout().levels;
+  if (std::ranges::none_of(all, [](const Labels& levels) { return levels.size() > kMany; }))
+    return {};
+  Notes notes;
+  for (const Outline::Variable& variable : design.outline().variables) {
+    if (variable.factor < 0 || variable.absorbed || variable.inputs != Labels{variable.name})
+      continue;
+    const Labels& levels = all[variable.factor];
+    const auto is_text = [](const std::string& level) { return !formula::parse_number(level); };
+    const auto texts = static_cast<std::size_t>(std::ranges::count_if(levels, is_text));
+    if (texts == 0 || kMany * texts >= levels.size()) continue;
+    notes.add("stray_text",
+              "{0} holds numbers, but '{1}' is not one, so it is fitted as a factor of {2} levels. "
+              "Make the column numeric, or write factor({0}) if that is meant.",
+              variable.name, *std::ranges::find_if(levels, is_text), levels.size());
+  }
+  return std::move(notes.all);
+}
+
 std::vector<Note> notes_on_rows(const Spec& spec, const Problem& problem, Maximum& maximum,
                                 const RowCounts& rows) {
   Notes notes;
@@ -250,7 +299,8 @@ std::vector<Note> notes_on(const Spec& spec, const Problem& problem, Maximum& ma
   on_separation(spec, problem, fates, notes);
   on_spread(spec, problem.family, fates, notes);
   on_maximum(problem, maximum, estimates, notes);
-  on_power(spec, estimates, notes);
+  on_power(spec, problem.response, estimates, notes);
+  on_exposure(spec, problem, notes);
   // Robust errors don't rest on the family's variance.
   if (!is_robust(spec)) on_dispersion(problem, maximum, estimates, notes);
   if (spec.family.empty()) on_default_family(problem, notes);

@@ -15,4 +15,7 @@ std::vector<Note> notes_on(const Spec& spec, const Problem& problem, Maximum& ma
 std::vector<Note> notes_on_rows(const Spec& spec, const Problem& problem, Maximum& maximum,
                                 const RowCounts& rows);
 
+/// On columns of a data frame that a stray cell has turned from numbers into text.
+std::vector<Note> notes_on_levels(const Design& design);
+
 }  // namespace linkfit

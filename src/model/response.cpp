@@ -66,7 +66,8 @@ ResponseCoding code_classes(const Spec& spec, const Layout& layout, const Family
 std::string suitable_options(const Family::Traits& traits, const ResponseSummary& response) {
   if (response.least < 0) return "--family gaussian";
   if (response.is_yes_no()) return "--family binomial";
-  if (!response.fractional) return "--family poisson or negbin";
+  const bool amounts = traits.support.type == Support::Type::continuous && response.most > 100;
+  if (!response.fractional && !amounts) return "--family poisson or negbin";
   if (response.most <= 1 && std::isfinite(traits.support.upper)) return "--family quasibinomial";
   if (response.least > 0) return "--family gamma";
   if (traits.name == "tweedie") return "a --power between 1 and 2";

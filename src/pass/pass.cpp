@@ -216,8 +216,7 @@ std::shared_ptr<const Crossing> Pass::cross_factors() {
     for (const Frame& frame : frames) rows = frame.first_row + frame.rows;
   });
   return std::make_shared<Crossing>(shape_, rows, [&](const std::function<void(Block&)>& read) {
-    reduce<bool>(
-        {}, [&](Block& block, bool /*nothing*/) { read(block); }, [](bool, bool) {});
+    reduce<bool>({}, [&](Block& block, bool /*nothing*/) { read(block); }, [](bool, bool) {});
   });
 }
 

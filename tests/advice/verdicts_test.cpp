@@ -1,6 +1,7 @@
 // The expected values come from R, with the rows of model/sample.h as the data frame.
 
 #include "analysis/fixtures.h"
+#include "base/random.h"
 #include "linkfit/advice.h"
 
 namespace linkfit::test {
@@ -164,6 +165,21 @@ TEST(Suggest, ReadsTheResponse) {
   // Both were drawn so.
   EXPECT_EQ(models_for({"grade ~ x"})[0], "ordinal");
   EXPECT_EQ(models_for({"amount ~ x"})[0], "loglogistic");
+}
+
+TEST(Suggest, ADensityDoesNotWinBySittingOnWholeNumbers) {
+  Random random = random_stream(1, 0);
+  for (int repeat = 0; repeat < 3; ++repeat) {
+    Numbers x(60);
+    Numbers y(60);
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      x[i] = static_cast<double>(i % 10);
+      y[i] = poisson_draw(std::exp((0.65 * x[i]) - 1), random);
+    }
+    Table table;
+    table.add("x", x).add("y", y);
+    EXPECT_NE(cells<std::string>(suggest({"y ~ x"}, table, {}, kAlone), "model")[0], "tweedie");
+  }
 }
 
 // AIC of glm and MASS::glm.nb.

@@ -13,7 +13,7 @@ using testing::HasSubstr;
 using testing::NanSensitiveDoubleNear;
 using testing::Pointwise;
 
-Numbers reported(const Model& model, double Coefficient::*member) {
+Numbers reported(const Model& model, double Coefficient::* member) {
   Numbers values;
   for (const Coefficient& own : model.coefficients()) {
     if (own.term.ends_with('x') || own.term.ends_with('z')) values.push_back(own.*member);

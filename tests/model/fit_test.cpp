@@ -385,6 +385,22 @@ TEST(Predict, ALevelThatNeverPassesTheHurdleIsZero) {
               AllOf(HasSubstr("separation"), HasSubstr("30 rows")));
 }
 
+TEST(Notes, NameSlipsThatWouldPassUnseen) {
+  const auto said = [](const Spec& spec, const Table& table = sample()) {
+    return written(fit(spec, table).summary());
+  };
+  EXPECT_THAT(said({.formula = "amount ~ x", .family = "gamma", .exposure = "t"}),
+              HasSubstr("not in proportion to t"));
+  EXPECT_THAT(said({.formula = "count ~ offset(log(t))", .family = "poisson", .exposure = "t"}),
+              HasSubstr("t counts twice"));
+  std::vector<std::optional<std::string>> ages(kRows, "?");
+  for (int i = 1; i < kRows; ++i) ages[i] = std::to_string(20 + (i % 30));
+  Table table = sample();
+  table.add_text("age", ages);
+  EXPECT_THAT(said({"real ~ age"}, table), HasSubstr("'?' is not one"));
+  EXPECT_THAT(said({"real ~ factor(age)"}, table), testing::Not(HasSubstr("stray_text")));
+}
+
 TEST(Predict, SaysWhenTheMeanIsInfinite) {
   const Result result = predicted({"I(amount^5) ~ x", "loglogistic"});  // the scale is above 1
   EXPECT_EQ(cells(result, "fit")[0], INFINITY);

@@ -15,51 +15,6 @@ namespace {
 
 using Codes = std::vector<std::int32_t>;
 
-/// Each row's level, or -1.
-Codes levels_of_rows(const Source& data, std::size_t by, Labels& levels) {
-  constexpr std::size_t kMostGroups = 1'000'000;
-  const Field& field = data.fields()[by];
-  SharedLabels words;
-  formula::KeyMap seen;
-  std::vector<double> keys;
-  Codes rows;
-  data.scan([&](const Batch& batch) {
-    std::vector<double> buffer(batch.rows);
-    const double* values = buffer.data();
-    if (field.kind == Kind::number) {
-      values = read_numbers(batch.columns[by], {0, batch.rows}, buffer.data());
-    } else {
-      std::ranges::transform(words.read(batch.columns[by], batch.rows), buffer.begin(),
-                             [](std::int32_t code) { return code < 0 ? std::nan("") : code; });
-    }
-    for (const double key : std::span(values, batch.rows)) {
-      rows.push_back(std::isnan(key) ? -1 : static_cast<std::int32_t>(seen.number(key + 0.0)));
-      if (rows.back() == std::ssize(keys)) keys.push_back(key);
-      if (keys.size() > kMostGroups)
-        refuse("{} has over {} levels. Choose a column that parts the rows into fewer groups.",
-               field.name, kMostGroups);
-    }
-  });
-  const auto label = [&](double key) -> std::string {
-    if (field.kind == Kind::logical) return key != 0 ? "TRUE" : "FALSE";
-    return field.kind == Kind::number ? formula::number_label(key)
-                                      : (*words.labels)[static_cast<std::size_t>(key)];
-  };
-  std::vector<std::tuple<std::u32string, double, std::size_t>> order;
-  for (const double key : keys)
-    order.emplace_back(
-        field.kind == Kind::text && !field.ordered ? formula::collation_key(label(key)) : U"", key,
-        order.size());
-  std::ranges::sort(order);
-  Codes level_of(keys.size());
-  for (const auto& [text, key, number] : order) {
-    level_of[number] = static_cast<std::int32_t>(levels.size());
-    levels.push_back(label(key));
-  }
-  for (std::int32_t& row : rows) row = row < 0 ? -1 : level_of[row];
-  return rows;
-}
-
 /// One column in the order of the levels.
 struct SortedColumn {
   void add(const Field& field, const Column& column, std::span<const std::size_t> places,
@@ -84,9 +39,53 @@ struct SortedColumn {
 
 }  // namespace
 
+Codes levels_of_rows(const Source& data, std::size_t by, std::size_t most, Labels& levels) {
+  const Field& field = data.fields()[by];
+  SharedLabels words;
+  formula::KeyMap seen;
+  std::vector<double> keys;
+  Codes rows;
+  data.scan([&](const Batch& batch) {
+    std::vector<double> buffer(batch.rows);
+    const double* values = buffer.data();
+    if (field.kind == Kind::number) {
+      values = read_numbers(batch.columns[by], {0, batch.rows}, buffer.data());
+    } else {
+      std::ranges::transform(words.read(batch.columns[by], batch.rows), buffer.begin(),
+                             [](std::int32_t code) { return code < 0 ? std::nan("") : code; });
+    }
+    for (const double key : std::span(values, batch.rows)) {
+      rows.push_back(std::isnan(key) ? -1 : static_cast<std::int32_t>(seen.number(key + 0.0)));
+      if (rows.back() == std::ssize(keys)) keys.push_back(key);
+      if (keys.size() > most)
+        refuse("{} has over {} levels. Choose a column that parts the rows into fewer groups.",
+               field.name, most);
+    }
+  });
+  const auto label = [&](double key) -> std::string {
+    if (field.kind == Kind::logical) return key != 0 ? "TRUE" : "FALSE";
+    return field.kind == Kind::number ? formula::number_label(key)
+                                      : (*words.labels)[static_cast<std::size_t>(key)];
+  };
+  std::vector<std::tuple<std::u32string, double, std::size_t>> order;
+  for (const double key : keys)
+    order.emplace_back(
+        field.kind == Kind::text && !field.ordered ? formula::collation_key(label(key)) : U"", key,
+        order.size());
+  std::ranges::sort(order);
+  Codes level_of(keys.size());
+  for (const auto& [text, key, number] : order) {
+    level_of[number] = static_cast<std::int32_t>(levels.size());
+    levels.push_back(label(key));
+  }
+  for (std::int32_t& row : rows) row = row < 0 ? -1 : level_of[row];
+  return rows;
+}
+
 Split::Split(const Source& data, std::size_t by, std::span<const std::size_t> columns,
              Workers& workers) {
-  const Codes rows = levels_of_rows(data, by, levels);
+  constexpr std::size_t kMostGroups = 1'000'000;
+  const Codes rows = levels_of_rows(data, by, kMostGroups, levels);
   std::vector<std::size_t> starts(levels.size() + 1);
   for (const std::int32_t level : rows) ++(level < 0 ? missing : starts[level + 1]);
   std::partial_sum(starts.begin(), starts.end(), starts.begin());

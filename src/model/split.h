@@ -9,6 +9,10 @@
 
 namespace linkfit {
 
+/// Each row's place among the `levels` of column `by`, or -1. Refuses more than `most` levels.
+std::vector<std::int32_t> levels_of_rows(const Source& data, std::size_t by, std::size_t most,
+                                         Labels& levels);
+
 struct Split {
   /// Copies the fields at the indices `columns`. Rows keep their order within a level.
   Split(const Source& data, std::size_t by, std::span<const std::size_t> columns, Workers& workers);

@@ -57,10 +57,20 @@ step_r() {
   files '*.md' | xargs -0 python .ci/run_examples.py r /usr/bin
 }
 
+# Installing it would start a server for the whole machine. Under root, the tests run it as nobody.
+unpack_postgresql() {
+  local download=(as_user apt-get download -qq postgresql-15)
+  "${download[@]}" || { apt_get update -qq && "${download[@]}"; } # the lists may be old
+  dpkg --extract "$outside"/postgresql-15_*.deb "$outside"
+  chmod go+x "$outside"
+}
+
 # After the steps python and r.
 step_interfaces() {
-  debian_packages chromium
+  debian_packages chromium libpq5 libicu72 libxml2 libldap-2.5-0 tzdata
+  unpack_postgresql
+  as_user venv/bin/pip install --quiet psycopg
   build_preset release linkfit_cli
-  as_user env PATH="$PWD/build/release:/usr/bin:/bin" \
+  as_user env PATH="$PWD/build/release:$outside/usr/lib/postgresql/15/bin:/usr/bin:/bin" \
     venv/bin/pytest --quiet -p no:cacheprovider "$PWD/tests/interfaces"
 }

@@ -91,6 +91,23 @@ peers$leaps <- function(manifest, data) {
   }
 }
 
+# Ten folds' mean deviance. Each fit starts from the last one's estimates.
+peers$fastglm_folds <- function(manifest, data) {
+  x <- unname(model.matrix(as.formula(manifest$spec$formula), data))
+  family <- glm_family(manifest$spec) # nolint: object_usage_linter.
+  fit <- fastglm::fastglmPure
+  function() {
+    start <- NULL
+    deviance <- 0
+    for (held in split(sample.int(nrow(x)), rep_len(1:10, nrow(x)))) {
+      start <- fit(x[-held, ], data$y[-held], family, start = start, method = 2)$coefficients
+      means <- family$linkinv(drop(x[held, ] %*% start))
+      deviance <- deviance + sum(family$dev.resids(data$y[held], means, 1))
+    }
+    by_row(deviance / nrow(x))
+  }
+}
+
 # Freedman and Lane's test, with all the draws as one matrix.
 peers$matrix_permutation <- function(manifest, data) {
   x <- model.matrix(as.formula(manifest$spec$formula), data)

@@ -17,6 +17,7 @@ questions <- list(
   effects = effects,
   permute = permute_terms,
   boxcox = box_cox,
+  validate = validate_fit,
   report = function(fit) write_report(fit, tempfile(fileext = ".html")),
   residuals = function(fit) residuals(fit, "quantile")
 )

@@ -53,6 +53,8 @@ _SURVEY = Model("binomial", 200_000, 8, factors=(4, 10))
 _POLICIES = Model("poisson", 1_000_000, 8, factors=(4, 10), exposure=True)
 _CLAIMS = Model("poisson", 2_000_000, 4, factors=(5, 10, 20, 40, 100, 200), exposure=True)
 _GROUPED = Model("binomial", 100_000, 5, groups=(2000,))
+# The peers deal other folds, which moves a measure by far less than its error.
+_VALIDATE = Analysis("validate", "measures", "estimate", "std_error")
 _TMB = ("R glmmTMB", "R glmmTMB_threads")
 
 # fmt: off
@@ -130,6 +132,9 @@ WORKLOADS = {workload.name: workload for workload in (
                                spec={"family": "gaussian", "link": "identity"})),
     Workload("permute", Model("gaussian", 1000, 5), 2, ("R matrix_permutation",),
              analysis=Analysis("permute", "table", "statistic", 0.01)),
+    Workload("validate", Model("binomial", 500_000, 20), 2,
+             ("scikit-learn", "R fastglm_folds"), peers_once=True, analysis=_VALIDATE),
+    Workload("validate-claims", _POLICIES, 2, ("glum",), peers_once=True, analysis=_VALIDATE),
     Workload("report", _POLICIES, 5, absolute=True, repeats=2, analysis=Analysis("report")),
     Workload("report-logistic", replace(_SURVEY, rows=1_000_000), 5, absolute=True, repeats=2,
              analysis=Analysis("report")),

@@ -71,6 +71,8 @@ std::unique_ptr<Command> confint_command();
 std::unique_ptr<Command> residuals_command();
 std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> select_command();
+std::unique_ptr<Command> validate_command();
+std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> surface_command();
 std::unique_ptr<Command> effects_command();
 std::unique_ptr<Command> check_command();

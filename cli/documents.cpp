@@ -33,11 +33,15 @@ class Plot final : public Document {
                 {{"-o", "FILE", "Where to write it: .svg, .png or .pdf", &path},
                  {"--kind", "KIND",
                   "fit (default), diagnostics, observed, coefficients, effects, groups, rootogram, "
-                  "profile or surface; or after sampling, posterior, trace or predictive",
+                  "calibration, lift, profile or surface; or after sampling, posterior, trace or "
+                  "predictive",
                   &options_.kind},
                  {"--x", "COL", "For fit and effects: the column along the axis", &options_.x},
-                 {"--group", "COL", "For fit and effects: the column that gets the colours",
+                 {"--group", "COL",
+                  "For fit and effects: the column that gets the colours. For calibration and "
+                  "lift: as in validate",
                   &options_.group},
+                 {"--folds", "K", "For calibration and lift: as in validate", &options_.folds},
                  {"--term", "TERM",
                   "For coefficients, profile, surface, posterior and trace: a coefficient; may be "
                   "repeated",
@@ -61,7 +65,9 @@ class Plot final : public Document {
           "--prior, --chains and --draws are for a posterior. Add --kind posterior, trace or "
           "predictive.");
     const Spec spec = arguments.spec();
-    const Data data = arguments.read({spec}, common.control);
+    const bool folded = options_.kind == "calibration" || options_.kind == "lift";
+    const Data data =
+        arguments.read({spec}, common.control, if_named(folded ? options_.group : ""));
     const Figure figure =
         sampled ? plot(sample(spec, data.table, sampling_.options(options_.seed), common.control),
                        data.table, options_, common.control)

@@ -24,12 +24,13 @@ Status fail(Status status, std::string_view message, std::string_view more = {})
 }
 
 void run(int argc, const char* const* argv) {
-  const std::array commands = {
-      fit_command(),       suggest_command(), check_command(),   explain_command(),
-      plot_command(),      report_command(),  predict_command(), simulate_command(),
-      anova_command(),     drop1_command(),   confint_command(), effects_command(),
-      residuals_command(), compare_command(), select_command(),  permute_command(),
-      boxcox_command(),    surface_command(), sample_command()};
+  const std::array commands = {fit_command(),       suggest_command(),  check_command(),
+                               explain_command(),   plot_command(),     report_command(),
+                               predict_command(),   simulate_command(), anova_command(),
+                               drop1_command(),     confint_command(),  effects_command(),
+                               residuals_command(), compare_command(),  select_command(),
+                               permute_command(),   boxcox_command(),   surface_command(),
+                               sample_command(),    validate_command(), export_command()};
   Common common;
   Command* command = parse(argc, argv, commands, common);
   if (command == nullptr) return;

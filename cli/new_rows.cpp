@@ -38,7 +38,11 @@ std::vector<Option> predict_options(PredictOptions& options) {
           {"--groups", "WHICH",
            "With random effects: each row's own groups (default), new ones, or none (the "
            "population)",
-           &options.groups}};
+           &options.groups},
+          {"--unseen", "POLICY",
+           "For a level that the model was not fitted on: error (default), missing, reference (as "
+           "the first level) or pooled (as pool()'s rare ones)",
+           &options.unseen}};
 }
 
 std::vector<Option> NewRows::options(std::vector<Option> first, const std::vector<Option>& last) {

@@ -99,6 +99,21 @@ struct SelectOptions {
 Result select(const Spec& spec, const Source& data, const SelectOptions& options = {},
               const Control& control = {});
 
+struct ValidateOptions {
+  std::optional<int> folds{};  ///< default 10, or as many as there are rows or groups
+  /// Rows with the same value in this column share a fold. The default is the spec's `cluster`.
+  std::string group{};
+  std::uint64_t seed = 1;
+  /// For a level that a fold's model has not seen: as in `PredictOptions`; default `pooled`.
+  std::string unseen{};
+  bool predictions = false;  ///< adds the table `rows`, with each row's fold and prediction
+};
+
+/// How well the model predicts rows that it was not fitted to. Each fold is predicted by the model
+/// of all the others, which learns its knots, scales and levels from those alone.
+Result validate(const Spec& spec, const Source& data, const ValidateOptions& options = {},
+                const Control& control = {});
+
 struct GridAxis {
   std::string term;  ///< a coefficient's name
   double from;

@@ -3,6 +3,7 @@
 // Figures as layers of data. Every choice is made here, so a front end only has to put marks down.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -60,14 +61,16 @@ struct Figure {
 
 struct PlotOptions {
   /// `fit`, `diagnostics`, `observed`, `coefficients`, `effects`, `rootogram`, `profile`,
-  /// `surface` or `groups`.
+  /// `surface`, `groups`, `calibration` or `lift`.
   std::string kind = "fit";
-  std::string x{};                   ///< fit and effects: the column along the axis
-  std::string group{};               ///< fit and effects: the column that gets the colours
+  std::string x{};  ///< fit and effects: the column along the axis
+  /// fit and effects: the column that gets the colours. calibration and lift: as in `validate`.
+  std::string group{};
   std::vector<std::string> terms{};  ///< coefficients, profile and surface: which coefficients
   std::vector<GridAxis> grid{};      ///< profile and surface: over which values
   double level = 0.95;
-  std::uint64_t seed = 1;  ///< of jitter, thinning and randomised residuals
+  std::uint64_t seed = 1;      ///< of jitter, thinning, randomised residuals and folds
+  std::optional<int> folds{};  ///< calibration and lift: as in `validate`
 };
 
 /// However many rows there are, a panel has a few thousand points at most.

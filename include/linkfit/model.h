@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -93,6 +94,10 @@ struct PredictOptions {
   /// unknown group as a new one. `new` is for groups never seen, whose variance joins the error.
   /// `none` is the population: a group whose effects are 0.
   std::string groups{};
+  /// For a level of a factor that the fit did not see: `error` (the default), `missing` for no
+  /// result, `reference` for that of the factor's first level, or `pooled` for that of the level
+  /// which `pool()` made of the rare ones, and failing that of the first.
+  std::string unseen{};
 };
 
 struct SimulateOptions {
@@ -102,6 +107,16 @@ struct SimulateOptions {
   /// With random effects. `new` (the default) draws each group's anew for each draw, `own` keeps
   /// the fitted ones, and `none` sets them to 0.
   std::string groups{};
+};
+
+struct SqlOptions {
+  std::string dialect{};          ///< `postgresql`, `sqlite` or `duckdb`
+  std::string type = "response";  ///< or `link`
+  /// Of a multinomial or ordinal model: the class whose chance, or log-odds against the first, is
+  /// wanted. Without one, the response is the likeliest class.
+  std::optional<std::string> outcome{};
+  std::string groups{};  ///< with random effects: `own` (the default) or `none`
+  std::string unseen{};  ///< as in `PredictOptions`, but `missing` by default, and never `error`
 };
 
 /// One column's part in a linear predictor.
@@ -159,6 +174,10 @@ class Model {
   /// `drifts` has the same sums of `LinearTerm::drift`, and may be empty if those are all 0.
   [[nodiscard]] std::vector<double> means_at(std::span<const double> predictors,
                                              std::span<const double> drifts) const;
+
+  /// One SQL expression of the columns `inputs`, whose value is the `fit` of `predict`. It is NULL
+  /// in a row that `predict` leaves without a result.
+  [[nodiscard]] std::string sql(const SqlOptions& options) const;
 
   /// The model as versioned JSON, which `load` reads.
   [[nodiscard]] std::string save() const;

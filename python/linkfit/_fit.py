@@ -11,7 +11,7 @@ import numpy as np
 from linkfit import _core
 from linkfit._errors import InputError
 from linkfit._files import write_whole
-from linkfit._fitted import Fitted, Names, by_row, kept_columns
+from linkfit._fitted import Fitted, Names, Unseen, by_row, kept_columns
 from linkfit._frames import Columns, Frame, frame_of, read_grouped, read_some
 from linkfit._summary import Summary
 
@@ -22,7 +22,7 @@ T = TypeVar("T")
 Grid = Mapping[str, tuple[float, float, float]]
 PlotKind = Literal[
     "fit", "diagnostics", "observed", "coefficients", "effects", "groups", "rootogram", "profile",
-    "surface",
+    "surface", "calibration", "lift",
 ]  # fmt: skip
 
 # How the core writes the calls that it advises.
@@ -220,6 +220,25 @@ class Fit(Fitted[_core.Model]):
         options = {"size": size, "method": method, "criterion": criterion, "best": best}
         return self._stacked(self._ask("select", options))
 
+    def validate(
+        self,
+        folds: int | None = None,
+        *,
+        group: str | None = None,
+        seed: int = 1,
+        unseen: Unseen | None = None,
+        predictions: bool = False,
+    ) -> Summary:
+        """How well the model predicts each of `folds` parts (default 10), fitted to the others.
+
+        Rows with one value in the column `group` share a fold. The tables are `measures`,
+        `by_fold` and, with `predictions`, `rows`, whose `row` counts from 1.
+        """
+        options = {"folds": folds, "group": group, "seed": seed, "unseen": unseen}
+        source = self._with_group(group)
+        result = self._ask("validate", {**options, "predictions": predictions}, source)
+        return Summary(result, self._frame)
+
     def surface(self, grid: Grid | None = None) -> Any:
         """The log-likelihood at each point of a grid, given as {term: (first, last, step)}."""
         return self._frame.table(self._ask("surface", {"grid": _axes(grid)}).tables["points"])
@@ -252,6 +271,7 @@ class Fit(Fitted[_core.Model]):
         group: str | None = None,
         terms: Names = (),
         grid: Grid | None = None,
+        folds: int | None = None,
         level: float = 0.95,
         seed: int = 1,
     ) -> "Figure":
@@ -259,12 +279,15 @@ class Fit(Fitted[_core.Model]):
 
         In "fit" and "effects", `x` is the column along the axis and `group` gets the colours.
         `terms` chooses coefficients, and `grid` their values, as for `surface`.
+        In "calibration" and "lift", `folds` and `group` are those of `validate`.
         """
         from linkfit._plot import draw
 
         options = {"kind": kind, "x": x, "group": group, "level": level, "seed": seed}
         terms = [terms] if isinstance(terms, str) else list(terms)
-        return draw(self._ask("plot", {**options, "terms": terms or None, "grid": _axes(grid)}))
+        chosen = {"terms": terms or None, "grid": _axes(grid), "folds": folds}
+        source = self._with_group(group if kind in ("calibration", "lift") else None)
+        return draw(self._ask("plot", {**options, **chosen}, source))
 
     def report(
         self,
@@ -286,6 +309,24 @@ class Fit(Fitted[_core.Model]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model, without its data, for `linkfit.load`, R and the command line."""
         write_whole(path, self._model.save())
+
+    def to_sql(
+        self,
+        dialect: Literal["postgresql", "sqlite", "duckdb"],
+        *,
+        type: Literal["response", "link"] = "response",
+        outcome: str | None = None,
+        groups: Literal["own", "none"] | None = None,
+        unseen: Literal["missing", "reference", "pooled"] | None = None,
+    ) -> str:
+        """One SQL expression of the model's columns, whose value is the `fit` of `predict`.
+
+        For classes it is the likeliest, or the chance of `outcome`. An unseen level gives NULL,
+        unless `unseen` says otherwise.
+        """
+        options = {"type": type, "outcome": outcome, "groups": groups, "unseen": unseen}
+        sql: str = self._ask("sql", {"dialect": dialect, **options}, _core.Table()).values["sql"]
+        return sql
 
     def __getstate__(self) -> tuple[str, type[Frame]]:
         return self._model.save(), self._frame.kind()

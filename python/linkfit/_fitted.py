@@ -13,6 +13,7 @@ from linkfit._summary import Note
 Core = TypeVar("Core", bound="_core._Fitted")
 Names = str | Sequence[str]
 Groups = Literal["own", "new", "none"]
+Unseen = Literal["error", "missing", "reference", "pooled"]
 
 
 class Fitted(Generic[Core]):
@@ -40,6 +41,7 @@ class Fitted(Generic[Core]):
         level: float = 0.95,
         quantiles: float | Sequence[float] | None = None,
         groups: Groups | None = None,
+        unseen: Unseen | None = None,
         keep: Names = (),
     ) -> Any:
         """`fit`, `std_error`, `lower` and `upper` for each row of `data`, or of the model's own.
@@ -50,9 +52,12 @@ class Fitted(Generic[Core]):
         With random effects, `groups` is "own" (the default) for each row's own, where an unknown
         group is a new one; "new" for groups never seen; or "none" for effects of 0. Only "own"
         needs the grouping columns.
+
+        A level that the fit did not see is an error, unless `unseen` is "missing" for no result,
+        "reference" for the factor's first level, or "pooled" for the level that `pool()` made.
         """
         options = {"type": type, "interval": interval, "level": level, "quantiles": quantiles}
-        return self._on_rows("predict", data, groups, keep, options)
+        return self._on_rows("predict", data, groups, keep, {**options, "unseen": unseen})
 
     def simulate(
         self,

@@ -12,10 +12,11 @@ ggplot2_figure <- function(
   grid = NULL,
   level = 0.95,
   seed = 1,
+  folds = NULL,
   ...
 ) {
   chkDots(...)
-  figure <- figure_of(object, kind, along, group, terms, grid, level, seed)
+  figure <- figure_of(object, kind, along, group, terms, grid, level, seed, folds)
   figure$marks$panel <- figure$layers$panel[figure$marks$layer + 1]
   several <- nrow(figure$panels) > 1
   if (several) {

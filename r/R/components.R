@@ -137,7 +137,10 @@ model.frame.linkfit <- function(formula, data = NULL, ...) {
   }
   rows <- fitted_rows(formula)
   terms <- formula$terms
-  environment(terms) <- list2env(as.list(formula$outside), parent = environment(terms))
+  environment(terms) <- list2env(
+    c(list(pool = function(x, ...) factor(x)), formula$outside), # pooling is the core's
+    parent = environment(terms)
+  )
   whole <- model.frame(terms, formula$data, na.action = na.pass)
   random <- random_terms(formula$formula)
   if (length(all.vars(random)) > 0) {

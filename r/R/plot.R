@@ -6,10 +6,11 @@ symbol_in_font <- 0.75
 symbols <- c(points = 16, crosses = 4)
 
 # The tables of a figure, with its `legend`, `caption` and number of `columns`.
-figure_of <- function(object, kind, x, group, terms, grid, level, seed) {
+figure_of <- function(object, kind, x, group, terms, grid, level, seed, folds = NULL) {
   if (isTRUE(kind %in% c("fit", "effects"))) {
     refuse_outside_terms(object)
   }
+  folded <- isTRUE(kind %in% c("calibration", "lift"))
   result <- ask(
     object,
     "plot",
@@ -19,7 +20,9 @@ figure_of <- function(object, kind, x, group, terms, grid, level, seed) {
     terms = terms,
     grid = grid_axes(grid),
     level = level,
-    seed = seed_or_random(seed)
+    seed = seed_or_random(seed),
+    folds = folds,
+    columns = if (folded) columns_to_fold(object, group) else own_columns(object)
   )
   figure <- c(result$values, result$tables)
   # A missing place ends one line or polygon and starts the next.
@@ -45,10 +48,11 @@ plot.linkfit <- function(
   grid = NULL,
   level = 0.95,
   seed = 1,
+  folds = NULL,
   ...
 ) {
   chkDots(...)
-  figure <- figure_of(x, kind, along, group, terms, grid, level, seed)
+  figure <- figure_of(x, kind, along, group, terms, grid, level, seed, folds)
   before <- graphics::par(c("mfrow", "cex", "mex", "mar", "oma", "ps", "mgp", "tcl"))
   on.exit(graphics::par(before))
   graphics::par(mfrow = c(ceiling(nrow(figure$panels) / figure$columns), figure$columns))

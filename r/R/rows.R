@@ -71,6 +71,7 @@ predict.linkfit <- function(
   level = 0.95,
   quantiles = NULL,
   groups = NULL,
+  unseen = NULL,
   ...
 ) {
   refuse_dispersion(...)
@@ -91,6 +92,7 @@ predict.linkfit <- function(
     level = level,
     quantiles = quantiles,
     groups = groups,
+    unseen = unseen,
     interval = if (se.fit && interval == "none") "confidence" else interval,
     columns = rows$columns
   )$tables$rows

@@ -7,7 +7,7 @@
 \usage{
 \method{predict}{linkfit}(object, newdata = NULL, type = "link", se.fit = FALSE,
         interval = c("none", "confidence", "prediction"), level = 0.95,
-        quantiles = NULL, groups = NULL, ...)
+        quantiles = NULL, groups = NULL, unseen = NULL, ...)
 
 \method{residuals}{linkfit}(object,
           type = c("deviance", "pearson", "working", "response", "quantile"),
@@ -32,6 +32,8 @@
     groups never seen, and \code{"none"} sets them to 0. The default is \code{"own"}, except that a fit
     simulates \code{"new"} ones. Only \code{"own"} needs the column of groups: without it, each
     simulated row has a new group to itself.}
+  \item{unseen}{For a level that the fit did not see: \code{"error"} (the default), \code{"missing"},
+    \code{"reference"} for the factor's first level, or \code{"pooled"} for the level that \code{pool()} made.}
   \item{nsim}{How many responses to draw for each row.}
   \item{seed}{A whole number. Without one, \code{\link{set.seed}} governs the draws.}
   \item{\dots}{\code{re.form} may stand for \code{groups}, as in lme4. \code{NULL} is \code{"own"}.

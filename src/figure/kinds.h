@@ -45,6 +45,10 @@ std::string draw_coefficients(const Study& study, const PlotOptions& options, Fi
 // groups.cpp
 std::string draw_groups(const Study& study, const PlotOptions& options, Figure& figure);
 
+// validation.cpp
+std::string draw_calibration(const Study& study, const PlotOptions& options, Figure& figure);
+std::string draw_lift(const Study& study, const PlotOptions& options, Figure& figure);
+
 // likelihood.cpp
 std::string draw_profile(const Study& study, const PlotOptions& options, Figure& figure);
 std::string draw_surface(const Study& study, const PlotOptions& options, Figure& figure);

@@ -46,6 +46,7 @@ Observations::Observations(const Study& study) {
 void check_options(const PlotOptions& options, const std::string& kind, std::string_view takes) {
   for (const auto& [option, given] : {std::pair("--x", !options.x.empty()),
                                       {"--group", !options.group.empty()},
+                                      {"--folds", options.folds.has_value()},
                                       {"--term", !options.terms.empty()},
                                       {"--grid", !options.grid.empty()}}) {
     if (given && takes.find(option) == std::string_view::npos)
@@ -74,7 +75,9 @@ const PlotKind& kind_of(const PlotOptions& options) {
                                             {"rootogram", draw_rootogram, ""},
                                             {"profile", draw_profile, "--term --grid", true},
                                             {"surface", draw_surface, "--term --grid", true},
-                                            {"groups", draw_groups, ""}};
+                                            {"groups", draw_groups, ""},
+                                            {"calibration", draw_calibration, "--folds --group"},
+                                            {"lift", draw_lift, "--folds --group"}};
   if (is_posterior_plot(options.kind))
     refuse("The {} plot is of a posterior. Call sample, and plot what it gives.", options.kind);
   const std::string name = choice_of("--kind", options.kind, cells_of(kKinds, &PlotKind::name));

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "base/sql_math.h"
 #include "formula/sample.h"
 #include "formula/transforms.h"
 
@@ -48,6 +49,10 @@ class Summary final : public Transform {
     }
     return {{extent.greatest}};
   }
+  [[nodiscard]] std::vector<Sql> in_sql(const Sql& /*x*/, Kind /*kind*/,
+                                        const Words& /*words*/) const override {
+    return {learnt.numbers[0]};
+  }
   bool prepare(Words& /*words*/) override { return learnt.numbers.size() == 1; }
 
  private:
@@ -77,6 +82,10 @@ class Scale final : public Transform {
     }
     return {{centre, scale}};
   }
+  [[nodiscard]] std::vector<Sql> in_sql(const Sql& x, Kind /*kind*/,
+                                        const Words& /*words*/) const override {
+    return {(x - learnt.numbers[0]) / learnt.numbers[1]};
+  }
   bool prepare(Words& /*words*/) override {
     return learnt.numbers.size() == 2 && learnt.numbers[1] != 0;
   }
@@ -103,6 +112,12 @@ class Powers final : public Transform {
     }
   }
   [[nodiscard]] int width() const override { return degree_; }
+  [[nodiscard]] std::vector<Sql> in_sql(const Sql& x, Kind /*kind*/,
+                                        const Words& /*words*/) const override {
+    std::vector columns{x};
+    for (int power = 2; power <= degree_; ++power) columns.push_back(pow(x, power));
+    return columns;
+  }
 
  private:
   int degree_;
@@ -159,6 +174,18 @@ class OrthogonalPolynomials final : public Transform {
       if (degree < degree_) known.push_back(moment / squares);
     }
     return {known};
+  }
+
+  [[nodiscard]] std::vector<Sql> in_sql(const Sql& x, Kind /*kind*/,
+                                        const Words& /*words*/) const override {
+    const std::vector<double>& known = learnt.numbers;
+    std::vector<Sql> p{0, 1 / known[1]};
+    const Sql u = x - known[0];
+    for (int k = 0; k < degree_; ++k) {
+      p.push_back((((u - known[(2 * k) + 2]) * p[k + 1]) - (known[(2 * k) + 1] * p[k])) *
+                  (1 / known[(2 * k) + 3]));
+    }
+    return {p.begin() + 2, p.end()};
   }
 
   bool prepare(Words& /*words*/) override {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "base/errors.h"
@@ -215,6 +216,25 @@ Expression relevel(Compiler& compiler, const Syntax& call) {
   return x;
 }
 
+Expression pool(Compiler& compiler, const Syntax& call) {
+  constexpr int kUsualLeast = 20;
+  const auto given = match_arguments(call, {"x", "min", "other"});
+  Expression x = compiler.column(*given[0], true);
+  x.declared_factor = true;
+  const int least = given[1] != nullptr
+                        ? whole_of(compiler, *given[1], 1, std::numeric_limits<int>::max())
+                        : kUsualLeast;
+  std::string other = "other";
+  if (given[2] != nullptr) {
+    const std::vector<double> keys = keys_of(compiler, *given[2]);
+    if (keys.size() != 1 || std::isnan(keys[0]))
+      given[2]->place.refuse("'other' is one label. Write it as in other = \"rare\".");
+    other = compiler.words()[keys[0]];
+  }
+  auto transform = make_pool(x, least, std::move(other));
+  return transformed(call, std::move(transform), std::move(x), Kind::text);
+}
+
 Expression cut(Compiler& compiler, const Syntax& call) {
   const auto given =
       match_arguments(call, {"x", "breaks", "labels", "include.lowest", "right", "dig.lab"}, 2);
@@ -324,13 +344,14 @@ struct Function {
   Expression (*compile)(Compiler&, const Syntax&);
 };
 
-constexpr std::array<Function, 31> kFunctions{{
+constexpr std::array<Function, 32> kFunctions{{
     {"I", identity},
     {"log", logarithm},
     {"factor", factor},
     {"as.factor", factor},
     {"relevel", relevel},
     {"cut", cut},
+    {"pool", pool},
     {"scale", scale},
     {"poly", polynomials},
     {"ns", spline},

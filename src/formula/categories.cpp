@@ -71,6 +71,20 @@ class Cut final : public Lookup<Cut> {
   }
   [[nodiscard]] bool learns() const override { return learns_; }
 
+  [[nodiscard]] std::vector<Sql> in_sql(const Sql& x, Kind /*kind*/,
+                                        const Words& words) const override {
+    const std::vector<double>& breaks = options_.breaks;
+    const bool closed_below = !options_.right || options_.include_lowest;
+    sql::Arms arms{{closed_below ? x < breaks[0] : x <= breaks[0], kMissing}};
+    for (int k = 1; k <= options_.intervals; ++k) {
+      const bool closed = options_.right || (options_.include_lowest && k == options_.intervals);
+      arms.emplace_back(
+          closed ? x <= breaks[k] : x < breaks[k],
+          options_.numbered ? Sql(k) : literal_of(options_.labels[k - 1], Kind::text, words));
+    }
+    return {choose(std::move(arms))};
+  }
+
   /// Equal steps, with the ends moved out by a thousandth of the range.
   [[nodiscard]] Learnt learn(const Sample& x) const override {
     const Sample::Extent extent = x.extent_for(name);
@@ -139,6 +153,14 @@ class Membership final : public Transform {
     }
   }
 
+  [[nodiscard]] std::vector<Sql> in_sql(const Sql& x, Kind kind,
+                                        const Words& words) const override {
+    std::vector<Sql> values;
+    for (const double key : table_.keys()) values.push_back(literal_of(key, kind, words));
+    return {Sql("coalesce(@0, @1)",
+                {indicator(is_among(x, std::move(values))), has_missing_ ? 1.0 : 0.0})};
+  }
+
  private:
   bool has_missing_;
   KeyMap table_;
@@ -160,6 +182,15 @@ class Recoding final : public Lookup<Recoding> {
     return without_repeats(labels_);
   }
 
+  [[nodiscard]] std::vector<Sql> in_sql(const Sql& x, Kind kind,
+                                        const Words& words) const override {
+    sql::Arms arms;
+    for (const double key : position_.keys())
+      arms.emplace_back(literal_of(key, kind, words),
+                        literal_of(value(key, words), Kind::text, words));
+    return {look_up(x, std::move(arms))};
+  }
+
  private:
   KeyMap position_;
   std::vector<double> labels_;
@@ -169,7 +200,7 @@ class Recoding final : public Lookup<Recoding> {
 class LevelNumbers final : public Lookup<LevelNumbers> {
  public:
   LevelNumbers(const Expression& factor, Labels names)
-      : factor_{.kind = factor.kind, .declared_factor = true}, names_(std::move(names)) {}
+      : factor_(declared_like(factor)), names_(std::move(names)) {}
 
   [[nodiscard]] double value(double x, const Words& words) const {
     const int level = index_.find(x, words);
@@ -178,6 +209,15 @@ class LevelNumbers final : public Lookup<LevelNumbers> {
   }
   [[nodiscard]] std::vector<double> level_order() const override { return without_repeats(keys_); }
   [[nodiscard]] bool learns() const override { return true; }
+
+  [[nodiscard]] std::vector<Sql> in_sql(const Sql& x, Kind /*kind*/,
+                                        const Words& words) const override {
+    std::vector<std::pair<int, Sql>> values;
+    values.reserve(learnt.labels.size());
+    for (int level = 0; level < std::ssize(learnt.labels); ++level)
+      values.emplace_back(level, keys_.empty() ? Sql(level + 1) : Sql::text(words[keys_[level]]));
+    return {LevelsSql(x, learnt.labels, factor_).look_up(values)};
+  }
 
   [[nodiscard]] Learnt learn(const Sample& x) const override {
     const Expression& factor = x.expression();
@@ -217,7 +257,7 @@ class LevelNumbers final : public Lookup<LevelNumbers> {
     return names_.size() <= 1 || names_.size() == levels.size();
   }
 
-  Expression factor_;  ///< its kind alone
+  Expression factor_;
   Labels names_;
   LevelIndex index_;
   std::vector<double> keys_;
@@ -228,6 +268,16 @@ class NumberParser final : public Lookup<NumberParser> {
   static double value(double x, const Words& words) {
     return parse_number(words[x]).value_or(kUndefinedValue);
   }
+  /// To SQLite, a text is equal to a number only if it spells one.
+  [[nodiscard]] std::vector<Sql> in_sql(const Sql& x, Kind /*kind*/,
+                                        const Words& /*words*/) const override {
+    return {Sql(
+        sql::Patterns{"CASE WHEN @0 ~ '^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1,2})?$' "
+                      "THEN CAST(@0 AS float8) END",
+                      "CASE WHEN CAST(@0 AS REAL) = @0 THEN CAST(@0 AS REAL) END",
+                      "nullif(TRY_CAST(@0 AS DOUBLE), 'NaN')"},
+        {x})};
+  }
 };
 
 /// Learns the code of a censored row.
@@ -237,6 +287,10 @@ class EventCoding final : public Lookup<EventCoding> {
     return x - learnt.numbers[0];
   }
   [[nodiscard]] bool learns() const override { return true; }
+  [[nodiscard]] std::vector<Sql> in_sql(const Sql& x, Kind /*kind*/,
+                                        const Words& /*words*/) const override {
+    return {x - learnt.numbers[0]};
+  }
   /// From all the rows, since a filter may leave only the 1s, which fit either coding.
   [[nodiscard]] Learnt learn(const Sample& x) const override {
     const auto [zeros, twos] = x.of_all_rows().sums([](Sample::Values codes, Sample::Values) {

@@ -17,12 +17,12 @@ namespace {
 using namespace formula;
 
 void learn_transforms(const Expression& expression, Reader& reader, const Expression* where,
-                      const Expression* freq) {
+                      const Expression* freq, const RowMask& only) {
   if (expression.arguments.empty()) return;
   for_each_transform(expression, [&](const Expression& call) {
     Transform& transform = *call.transform;
     if (transform.learns())
-      transform.learnt = transform.learn({reader, call.arguments[0], where, freq});
+      transform.learnt = transform.learn({reader, call.arguments[0], where, freq, only.get()});
     const auto finite = [](double number) { return std::isfinite(number); };
     if (!std::ranges::all_of(transform.learnt.numbers, finite) ||
         !transform.prepare(reader.words())) {
@@ -36,10 +36,10 @@ void learn_transforms(const Expression& expression, Reader& reader, const Expres
 void learn_transforms(const Plan& plan, Reader& reader) {
   const auto found = std::ranges::find(plan.variables, Role::freq, &Variable::role);
   const Expression* freq = found != plan.variables.end() ? &found->expression : nullptr;
-  if (plan.where) learn_transforms(*plan.where, reader, nullptr, freq);
+  if (plan.where) learn_transforms(*plan.where, reader, nullptr, freq, nullptr);
   const Expression* where = plan.where && !plan.spec.learn_before_where ? &*plan.where : nullptr;
   for (const Variable& variable : plan.variables)
-    learn_transforms(variable.expression, reader, where, freq);
+    learn_transforms(variable.expression, reader, where, freq, plan.spec.teachers);
 }
 
 bool is_plain_predictor(const Variable& variable) {
@@ -145,13 +145,14 @@ struct Reading {
   std::vector<Care> care;
   bool filter;
   RowMask only;
+  Use use{};
 
   template <class Take>
   void scan(const Source& source, Workers& workers, Take take) const {
     Words words = plan->words;
     Reader(source, positions, plan->inputs, words, workers).scan([&](const Stretch& stretch) {
       std::vector<Frame> frames = survey(*plan, stretch, {care, filter, only});
-      encode_factors(*plan, stretch, care, false, frames);
+      encode_factors(*plan, stretch, care, false, frames, use);
       take(std::move(frames));
     });
   }
@@ -164,6 +165,7 @@ Frames streamed_frames(Reading reading, const Source& source, Workers& workers) 
 }
 
 bool is_read(const Variable& variable, Use use) {
+  if (use.response && variable.role >= Role::response) return variable.role != Role::cluster;
   if (variable.role == Role::slope) return use.groups != Groups::none;
   if (variable.role == Role::group) return use.groups <= Groups::redrawn;
   const bool gives_trials = variable.role == Role::count || variable.role == Role::weights;
@@ -249,6 +251,7 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
 
 const DesignSpec& Design::spec() const { return state_->spec; }
 const Layout& Design::layout() const { return state_->layout; }
+const formula::Plan& Design::plan() const { return *state_; }
 
 PredictorLayout Design::columns_with(const std::vector<bool>& terms) const {
   std::vector<Term> chosen;
@@ -271,7 +274,7 @@ std::vector<Field> Design::inputs(Use use) const {
 Frames Design::apply(const Source& source, Workers& workers, Use use, const RowMask& only) const {
   const FieldIndex index(source.fields());
   const std::vector<bool> needed = inputs_read(*state_, use);
-  Reading reading{state_, std::vector<int>(needed.size(), -1), {}, false, only};
+  Reading reading{state_, std::vector<int>(needed.size(), -1), {}, false, only, use};
   for (std::size_t i = 0; i < needed.size(); ++i) {
     if (!needed[i]) continue;
     const Input& input = state_->inputs[i];

@@ -37,6 +37,7 @@ struct DesignSpec {
   bool learn_before_where = false;
   std::vector<External> externals{};
   std::vector<Contrast> contrasts{};
+  RowMask teachers{};  ///< the only rows that knots and centres are learnt from
 };
 
 /// The rows of a source as frames. Those of a resident source are evaluated once and kept; any
@@ -75,13 +76,35 @@ enum class Groups : std::uint8_t {
   none,
 };
 
+/// What becomes of a new row with a level that was not fitted.
+enum class Unseen : std::uint8_t {
+  error,
+  missing,
+  reference,
+  pooled,  ///< as `reference` in a factor that has no pooled level
+};
+
+/// The rows that have such levels.
+struct UnseenRows {
+  std::size_t missing = 0;
+  std::size_t reference = 0;
+  std::size_t pooled = 0;
+  Labels variables{};
+};
+
 /// What new data must have besides the fixed terms and the offsets.
 struct Use {
   bool trials = false;  ///< the weights and the counts of `cbind`
   Groups groups = Groups::none;
+  bool response = false;  ///< all of the left-hand side, with its weights and frequencies
+  Unseen unseen = Unseen::error;
+  UnseenRows* tally = nullptr;  ///< each reading of the rows adds to it
 };
 
 struct LearntDesign;
+namespace formula {
+struct Plan;
+}
 
 /// Formulas frozen on the data they were learnt from (levels, contrasts, knots, centres), so that
 /// any later batch gives the same columns. Copies share their state.
@@ -97,6 +120,7 @@ class Design {
   [[nodiscard]] const DesignSpec& spec() const;
   [[nodiscard]] const Layout& layout() const;
   [[nodiscard]] Outline outline() const;
+  [[nodiscard]] const formula::Plan& plan() const;
   /// The columns that the main formula would have with only some of its terms, on the same frames.
   [[nodiscard]] PredictorLayout columns_with(const std::vector<bool>& terms) const;
 

@@ -1,6 +1,7 @@
 // Gives frames their factors, once the levels are known.
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -14,16 +15,25 @@
 namespace linkfit::formula {
 namespace {
 
+/// Why a row's level is not its own. Of several reasons, the greatest counts.
+enum Stand : std::uint8_t { kOwn, kPooled, kReference, kNone };
+
 class Encoder {
  public:
   Encoder(const Plan& plan, const Variable& variable, const Stretch& stretch,
-          std::span<Frame> frames)
+          std::span<Frame> frames, Unseen unseen, std::vector<Stand>& stands)
       : variable_(variable),
         labels_(plan.layout.levels[variable.slot]),
         index_(plan.level_indices[variable.slot]),
         words_(stretch.reader->words()),
         stretch_(stretch),
-        frames_(frames) {}
+        frames_(frames),
+        // Nothing can stand in for a response.
+        unseen_(variable.role == Role::response && unseen != Unseen::error ? Unseen::missing
+                                                                           : unseen),
+        stands_(stands) {}
+
+  [[nodiscard]] bool met_unseen() const { return met_unseen_; }
 
   /// Views the column's own codes. Returns whether every label has a level.
   bool view() {
@@ -47,8 +57,25 @@ class Encoder {
     return all_known;
   }
 
-  void refuse_unknown_levels() const {
+  /// For a view with labels that have no level.
+  void settle_unknown_levels() {
     for_each_level([](std::size_t /*row*/, int /*level*/) {});
+    if (!met_unseen_) return;
+    for (Frame& frame : frames_)
+      std::ranges::replace(frame.factors[variable_.slot].level_of_code, -1, 0);
+  }
+
+  /// `pool()` gives any value a level, and so would hide those that it has not seen.
+  void find_unseen_in_pool() {
+    const Expression& call = variable_.expression;
+    if (!call.takes_unseen() || variable_.role == Role::group) return;
+    unseen_in_pool_.resize(stretch_.rows);
+    for_each_key(call.arguments[0], [&](std::size_t row, double key, bool kept) {
+      if (!kept || call.transform->has_seen(key, words_)) return;
+      if (unseen_ == Unseen::error) refuse_level(key, call.arguments[0].kind, row);
+      unseen_in_pool_[row] = unseen_ == Unseen::pooled ? 0 : 1;
+      mark(row, kPooled);
+    });
   }
 
   /// Computes codes that are the levels themselves, in the narrowest type that holds them.
@@ -82,30 +109,49 @@ class Encoder {
                                  (std::numeric_limits<int>::max() - 1));
   }
 
-  /// Shows each row of the stretch with its level, which is 0 if the row is left out.
+  /// Shows each row of the stretch with the expression's value, and whether the row is kept.
   template <class Visit>
-  void for_each_level(Visit visit) const {
+  void for_each_key(const Expression& expression, Visit visit) const {
     stretch_.reader->workers().for_each(stretch_.tasks(), [&](std::size_t task) {
       Evaluator evaluator;
       const Evaluator::Buffer buffer(evaluator);
       stretch_.for_task(task, [&](const Block& block) {
-        const double* keys = evaluator.evaluate(variable_.expression, block, buffer.data());
+        const double* keys = evaluator.evaluate(expression, block, buffer.data());
         const Frame& frame = frames_[stretch_.index_of(block)];
         const std::uint8_t* keep = frame.keep.empty() ? nullptr : &frame.keep[block.rows.first];
         const std::size_t first = frame.first_row - stretch_.first_row + block.rows.first;
-        for (std::size_t i = 0; i < block.rows.count; ++i) {
-          const int level = keep == nullptr || keep[i] != 0 ? level_of(keys[i]) : 0;
-          if (level == -1) refuse_level(keys[i], block.row_number(i));
-          visit(first + i, level);
-        }
+        for (std::size_t i = 0; i < block.rows.count; ++i)
+          visit(first + i, keys[i], keep == nullptr || keep[i] != 0);
       });
     });
   }
 
-  [[noreturn]] void refuse_level(double key, std::size_t row) const {
-    refuse("'{}' is '{}' in row {}, a level that the model was not fitted on. Use one of {}.",
-           variable_.name, label_of(key, variable_.expression.kind, words_), row,
-           list_of(labels_, 20));
+  /// Shows each row with its level, which is 0 if the row is left out or has none.
+  template <class Visit>
+  void for_each_level(Visit visit) {
+    for_each_key(variable_.expression, [&](std::size_t row, double key, bool kept) {
+      const bool hidden = !unseen_in_pool_.empty() && unseen_in_pool_[row] != 0;
+      int level = hidden ? -1 : 0;
+      if (kept && !hidden) level = level_of(key);
+      if (level == -1) {
+        if (unseen_ == Unseen::error) refuse_level(key, variable_.expression.kind, row);
+        mark(row, unseen_ == Unseen::missing ? kNone : kReference);
+      }
+      visit(row, level == -1 ? 0 : level);
+    });
+  }
+
+  void mark(std::size_t row, Stand stand) {
+    stands_[row] = std::max(stands_[row], stand);
+    met_unseen_.store(true, std::memory_order_relaxed);
+  }
+
+  [[noreturn]] void refuse_level(double key, Kind kind, std::size_t row) const {
+    refuse(
+        "'{}' is '{}' in row {}, a level that the model was not fitted on. Use one of {}. To "
+        "predict such rows, choose a policy with --unseen.",
+        variable_.name, label_of(key, kind, words_), stretch_.first_row + row + 1,
+        list_of(labels_, 20));
   }
 
   const Variable& variable_;
@@ -114,22 +160,50 @@ class Encoder {
   const Words& words_;
   const Stretch& stretch_;
   std::span<Frame> frames_;
+  Unseen unseen_;
+  std::vector<Stand>& stands_;
+  std::vector<std::uint8_t> unseen_in_pool_;
+  std::atomic<bool> met_unseen_ = false;
 };
+
+/// Leaves out the rows without a level, and counts the rows of each kind.
+void settle_rows(const std::vector<Stand>& stands, std::span<Frame> frames, UnseenRows& tally) {
+  tally.pooled += std::ranges::count(stands, kPooled);
+  tally.reference += std::ranges::count(stands, kReference);
+  auto stand = stands.begin();
+  for (Frame& frame : frames) {
+    for (std::size_t row = 0; row < frame.rows; ++row) {
+      if (*stand++ != kNone) continue;
+      frame.keep.resize(frame.rows, 1);
+      frame.keep[row] = 0;
+      ++tally.missing;
+    }
+  }
+}
 
 }  // namespace
 
 void encode_factors(const Plan& plan, const Stretch& stretch, std::span<const Care> care,
-                    bool learnt_here, std::span<Frame> frames) {
+                    bool learnt_here, std::span<Frame> frames, const Use& use) {
+  UnseenRows unread;
+  UnseenRows& tally = use.tally != nullptr ? *use.tally : unread;
+  std::vector<Stand> stands(use.unseen != Unseen::error ? stretch.rows : 0);
+  bool any = false;
   for (std::size_t index = 0; index < plan.variables.size(); ++index) {
     const Variable& variable = plan.variables[index];
     if (!variable.is_factor() || care[index] == Care::skip) continue;
-    Encoder encoder(plan, variable, stretch, frames);
+    Encoder encoder(plan, variable, stretch, frames, use.unseen, stands);
     if (!variable.viewed) {
+      if (!learnt_here) encoder.find_unseen_in_pool();
       encoder.compute();
     } else if (!encoder.view() && !learnt_here) {
-      encoder.refuse_unknown_levels();
+      encoder.settle_unknown_levels();
     }
+    any = any || encoder.met_unseen();
+    if (encoder.met_unseen() && std::ranges::count(tally.variables, variable.name) == 0)
+      tally.variables.push_back(variable.name);
   }
+  if (any) settle_rows(stands, frames, tally);
 }
 
 }  // namespace linkfit::formula

@@ -8,10 +8,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "base/sql.h"
 #include "formula/arithmetic.h"
 #include "formula/reader.h"
 #include "formula/tables.h"
@@ -20,6 +22,7 @@
 namespace linkfit::formula {
 
 class Sample;
+using sql::Sql;
 
 /// What a transform takes from the data of the fit, and a saved model keeps.
 struct Learnt {
@@ -38,6 +41,20 @@ class Transform {
   [[nodiscard]] virtual int width() const { return 1; }
   /// If the result is text: its keys, in the order of the levels.
   [[nodiscard]] virtual std::vector<double> level_order() const { return {}; }
+
+  /// Each column in SQL, for an argument of that kind. There, text is itself and not a number.
+  [[nodiscard]] virtual std::vector<Sql> in_sql(const Sql& x, Kind kind,
+                                                const Words& words) const = 0;
+  /// Whether `sum_in_sql` gives a weighted sum of the columns, which is as short as one of them.
+  [[nodiscard]] virtual bool sums_in_sql() const { return false; }
+  [[nodiscard]] virtual Sql sum_in_sql(const Sql& x, std::span<const double> /*weights*/) const {
+    return x;
+  }
+
+  /// Whether it gives a level also to values that the data of the fit did not have.
+  [[nodiscard]] virtual bool takes_unseen() const { return false; }
+  [[nodiscard]] virtual bool has_seen(double /*x*/, const Words& /*words*/) const { return true; }
+  [[nodiscard]] virtual Sql has_seen_in_sql(const Sql& /*x*/) const { return 1; }
 
   [[nodiscard]] virtual bool learns() const { return false; }
   [[nodiscard]] virtual Learnt learn(const Sample& /*x*/) const { return {}; }
@@ -73,6 +90,7 @@ struct Expression {
   std::vector<std::variant<std::string, int>> references{};
 
   [[nodiscard]] bool is_factor() const { return kind != Kind::number || declared_factor; }
+  [[nodiscard]] bool takes_unseen() const { return transform && transform->takes_unseen(); }
   [[nodiscard]] int width() const {
     if (op == Op::columns) return static_cast<int>(arguments.size());
     return op == Op::basis ? transform->width() : 1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <tuple>
 
@@ -97,6 +98,10 @@ std::string label_of(double key, Kind kind, const Words& words) {
   return kind == Kind::text ? words[key] : number_text(key);
 }
 
+Sql literal_of(double key, Kind kind, const Words& words) {
+  return kind == Kind::text && !std::isnan(key) ? Sql::text(words[key]) : Sql(key);
+}
+
 std::vector<double> prescribed_order(const Expression& factor, const Reader& reader) {
   if (factor.op == Expression::Op::input) return reader.label_order(factor.input);
   return factor.transform ? factor.transform->level_order() : std::vector<double>{};
@@ -153,6 +158,61 @@ int LevelIndex::find_by_label(double key, const Words& words) const {
   if (level_of_folded_.empty()) return -1;
   const auto found = level_of_folded_.find(fold_case(words[key]));
   return found == level_of_folded_.end() ? -1 : found->second;
+}
+
+LevelsSql::LevelsSql(const Sql& x, const Labels& labels, const Expression& factor)
+    : labels_(&labels),
+      kind_(factor.kind),
+      any_case_(ignores_case(labels, factor, false)),
+      exact_(kind_ != Kind::number ||
+             (factor.op == Expression::Op::input &&
+              std::ranges::all_of(labels,
+                                  [](const std::string& label) {
+                                    return label.find_first_not_of("-0123456789") ==
+                                           std::string::npos;
+                                  }))),
+      x_(any_case_               ? Sql("lower(@0)", {x})
+         : kind_ == Kind::number ? finite(x)
+                                 : x) {}
+
+Sql LevelsSql::key(int level) const {
+  const std::string& label = (*labels_)[level];
+  if (kind_ == Kind::text) return Sql::text(any_case_ ? std::string(as_answer(label)) : label);
+  return kind_ == Kind::logical ? static_cast<double>(label == "TRUE")
+                                : parse_number(label).value_or(kMissing);
+}
+
+Sql LevelsSql::look_up(const std::vector<std::pair<int, Sql>>& values,
+                       std::optional<Sql> otherwise) const {
+  sql::Arms arms;
+  for (const auto& [level, value] : values) {
+    arms.emplace_back(key(level), value);
+    if (exact_) continue;
+    // The least and the greatest number that print so are within 50 steps of it.
+    const double middle = *arms.back().first.constant();
+    const auto end = [&](double side) {
+      double inside = middle;
+      double outside = middle + (side * std::abs(middle) * 1e-14);
+      for (int turn = 0; turn < 8; ++turn) {
+        const double between = std::midpoint(inside, outside);
+        (parse_number(number_text(between)) == middle ? inside : outside) = between;
+      }
+      return inside;
+    };
+    arms.back().first = Sql("(@0 BETWEEN @1 AND @2)", {x_, end(-1), end(1)});
+  }
+  return exact_ ? sql::look_up(x_, std::move(arms), std::move(otherwise))
+                : choose(std::move(arms), std::move(otherwise));
+}
+
+Sql LevelsSql::is_known() const {
+  std::vector<Sql> keys;
+  std::vector<std::pair<int, Sql>> ones;
+  for (int level = 0; level < std::ssize(*labels_); ++level) {
+    keys.push_back(key(level));
+    ones.emplace_back(level, 1);
+  }
+  return exact_ ? is_among(x_, std::move(keys)) : sql::is_present(look_up(ones));
 }
 
 }  // namespace linkfit::formula

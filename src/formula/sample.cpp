@@ -64,13 +64,14 @@ void Sample::reduce(Add add, Merge merge) const {
         };
         const std::size_t count = block.rows.count;
         const double* x = evaluator.evaluate(x_, block, values.data());
-        if (where_ == nullptr && freq_ == nullptr && surely_finite(x, count)) {
+        if (where_ == nullptr && freq_ == nullptr && only_ == nullptr && surely_finite(x, count)) {
           return add(part, Values(x, count), Values(ones.data(), count));
         }
         const double* freq = or_ones(freq_, times.data());
         const double* holds = or_ones(where_, tests.data());
         std::size_t kept = 0;
         for (std::size_t i = 0; i < count; ++i) {
+          if (only_ != nullptr && (*only_)[block.batch.first_row + block.rows[i]] == 0) continue;
           // A frequency that is not valid is refused later, with its row.
           if (!std::isfinite(x[i]) || holds[i] != 1 || !(freq[i] > 0 && freq[i] < 0x1p53)) continue;
           values.data()[kept] = x[i];
@@ -124,6 +125,21 @@ std::vector<double> Sample::distinct(std::size_t enough) const {
         if (all.size() <= enough) all.merge(part);
       });
   return all.keys();
+}
+
+std::vector<double> Sample::counts(const std::vector<double>& keys) const {
+  KeyMap places;
+  for (const double key : keys) places.number(key);
+  std::vector<double> all(keys.size());
+  reduce<std::vector<double>>(
+      [&](std::vector<double>& part, Values x, Values freq) {
+        part.resize(keys.size());
+        for (std::size_t i = 0; i < x.size(); ++i) part[places.find(x[i])] += freq[i];
+      },
+      [&](const std::vector<double>& part) {
+        std::ranges::transform(part, all, all.begin(), std::plus());
+      });
+  return all;
 }
 
 std::vector<double> Sample::narrow_down(

@@ -19,8 +19,9 @@ namespace linkfit::formula {
 /// Whether a row is complete plays no part.
 class Sample {
  public:
-  Sample(Reader& reader, const Expression& x, const Expression* where, const Expression* freq)
-      : reader_(reader), x_(x), where_(where), freq_(freq) {}
+  Sample(Reader& reader, const Expression& x, const Expression* where, const Expression* freq,
+         const std::vector<std::uint8_t>* only = nullptr)
+      : reader_(reader), x_(x), where_(where), freq_(freq), only_(only) {}
 
   struct Extent {
     double count = 0;
@@ -39,6 +40,8 @@ class Sample {
 
   /// In rising order. The search stops once there are over `enough`.
   [[nodiscard]] std::vector<double> distinct(std::size_t enough) const;
+  /// How often each of `keys` occurs. They are all that `distinct` gives.
+  [[nodiscard]] std::vector<double> counts(const std::vector<double>& keys) const;
 
   /// R's default quantiles of the values within [low, high], at rising probabilities. Empty if
   /// there are no such values.
@@ -64,6 +67,7 @@ class Sample {
   const Expression& x_;
   const Expression* where_;
   const Expression* freq_;
+  const std::vector<std::uint8_t>* only_;  ///< 1 for each row that may count; null for all
 };
 
 }  // namespace linkfit::formula

@@ -137,6 +137,38 @@ class Spline final : public Transform {
   [[nodiscard]] int width() const override { return options_.width(); }
   [[nodiscard]] bool learns() const override { return true; }
 
+  [[nodiscard]] std::vector<Sql> in_sql(const Sql& x, Kind /*kind*/,
+                                        const Words& /*words*/) const override {
+    std::vector<Sql> columns;
+    for (int column = 0; column < width(); ++column) {
+      Vector unit(width());
+      unit[column] = 1;
+      columns.push_back(sum_in_sql(x, unit));
+    }
+    return columns;
+  }
+  [[nodiscard]] bool sums_in_sql() const override { return true; }
+  [[nodiscard]] Sql sum_in_sql(const Sql& x, std::span<const double> weights) const override {
+    const std::size_t pieces = anchors_.size();
+    const std::size_t order = options_.degree + 1;
+    const double shrink = 1 / (anchors_.back() - anchors_.front());
+    sql::Arms arms;
+    for (std::size_t piece = 0; piece < pieces; ++piece) {
+      const Sql u = (x - anchors_[piece]) * shrink;
+      Sql value = 0;
+      for (std::size_t step = 0; step < order; ++step) {
+        double coefficient = 0;
+        for (std::size_t column = 0; column < weights.size(); ++column) {
+          if (weights[column] != 0)
+            coefficient += weights[column] * horner_[(((column * order) + step) * pieces) + piece];
+        }
+        value = value.constant() == 0 ? coefficient : (value * u) + coefficient;
+      }
+      arms.emplace_back(piece + 1 < pieces ? x < anchors_[piece + 1] : x >= anchors_[piece], value);
+    }
+    return choose(std::move(arms));
+  }
+
   [[nodiscard]] Learnt learn(const Sample& x) const override {
     const Sample::Extent extent = x.extent_for(name);
     const double low = options_.boundary.empty() ? extent.least : options_.boundary[0];

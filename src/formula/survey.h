@@ -43,8 +43,8 @@ struct SurveyOptions {
 std::vector<Frame> survey(const Plan& plan, const Stretch& stretch, const SurveyOptions& options);
 
 /// Completes the frames' factors. Refuses a kept row with a value that has no level, unless the
-/// levels were `learnt_here`.
+/// levels were `learnt_here` or `use` has a policy for it.
 void encode_factors(const Plan& plan, const Stretch& stretch, std::span<const Care> care,
-                    bool learnt_here, std::span<Frame> frames);
+                    bool learnt_here, std::span<Frame> frames, const Use& use = {});
 
 }  // namespace linkfit::formula

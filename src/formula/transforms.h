@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "formula/expression.h"
@@ -64,6 +65,9 @@ std::shared_ptr<Transform> make_level_numbers(const Expression& factor);
 
 /// The levels of `factor` under new names. A single name is a stem, to which positions are added.
 std::shared_ptr<Transform> make_relabelling(const Expression& factor, Labels names);
+
+/// The levels of `factor` that have `least` rows or more, and `other` for any other value.
+std::shared_ptr<Transform> make_pool(const Expression& factor, double least, std::string other);
 
 /// The number that each word spells.
 std::shared_ptr<Transform> make_number_parser();

@@ -154,7 +154,9 @@ Result predict_rows(const ModelState& model, const Source& data, const PredictOp
         groups == Groups::fresh ? "new ones, whose spread is in the error" : kTypicalGroup;
     result.heading.push_back({"Groups", groups == Groups::own ? "each row's own" : others});
   }
-  result.notes = visit_rows(model, data, {observation, groups}, rows, control,
+  const Use use{
+      .trials = observation, .groups = groups, .unseen = unseen_of(options.unseen, Unseen::error)};
+  result.notes = visit_rows(model, data, use, rows, control,
                             [&](ModelRows& own) { answer(question, own, cells); });
   const auto impossible = [&](double mean) {
     return mean < traits.support.lower || mean > traits.support.upper;

@@ -117,14 +117,13 @@ void ask_quantiles(const std::vector<double>& quantiles, Question& question) {
   question.argument_names = {"quantile", "Quantile", question.arguments, ResultColumn::Style::data};
 }
 
-/// A row that never passes the hurdle is 0, though the mean above zero is unknown.
+}  // namespace
+
 double whole_mean(const Family& family, const Row& row) {
   const bool stopped = std::isnan(row.eta[0]) && family.traits().has(Predictor::Role::zero) &&
                        family.cdf(0, row) == 1;
   return stopped ? 0 : family.mean(row);
 }
-
-}  // namespace
 
 const Labels& classes_of(const ModelState& model) {
   const Layout& layout = model.design.layout();

@@ -55,6 +55,9 @@ struct Question {
 /// Reads the options' type and quantiles. The model must outlive the question.
 Question question_of(const ModelState& model, const PredictOptions& options);
 
+/// A row that never passes the hurdle is 0, though the mean above zero is unknown.
+double whole_mean(const Family& family, const Row& row);
+
 const Labels& classes_of(const ModelState& model);
 
 /// A log or logit that only a row at its limit has.

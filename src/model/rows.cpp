@@ -1,5 +1,7 @@
 #include "model/rows.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -44,11 +46,38 @@ enum Known : std::uint8_t {
   kOnlyHurdle,
 };
 
+}  // namespace
+
 std::string some_rows(std::size_t count) {
   return fmt::format("{} row{}", count, count == 1 ? "" : "s");
 }
 
-}  // namespace
+Unseen unseen_of(const std::string& option, Unseen usual) {
+  const std::vector<std::string> names{"error", "missing", "reference", "pooled"};
+  if (choice_of("--unseen", option, names).empty()) return usual;
+  return static_cast<Unseen>(std::ranges::find(names, option) - names.begin());
+}
+
+std::vector<Note> unseen_notes(const UnseenRows& rows, std::string_view model) {
+  std::vector<std::string> fates;
+  if (rows.pooled > 0)
+    fates.push_back("the pooled level stands for it in " + some_rows(rows.pooled));
+  if (rows.reference > 0)
+    fates.push_back("the reference level stands for it in " + some_rows(rows.reference));
+  if (rows.missing > 0) fates.push_back("there is no result for " + some_rows(rows.missing));
+  if (fates.empty()) return {};
+  return {{"unseen_levels", fmt::format("Where {} has a level that {} was not fitted on, {}.",
+                                        fmt::join(rows.variables, " or "), model, list_of(fates))}};
+}
+
+double estimable_tolerance(const ModelState& model) {
+  double tolerance = 1e-7;
+  for (const auto [column, weight] : model.unestimable) {
+    tolerance +=
+        1e-12 * std::abs(weight * model.basis->centre[column] * model.basis->scale[column]);
+  }
+  return tolerance;
+}
 
 std::size_t count_rows(const Source& data) {
   std::size_t rows = 0;
@@ -81,11 +110,7 @@ std::vector<ResultColumn> kept_columns(const Source& data, const std::vector<std
 ModelRows::ModelRows(const ModelState& model, Block& block,
                      const std::vector<Combination>& unestimable)
     : model_(model), block_(block), eta_(model.family->size()), estimable_(block.rows(), kAll) {
-  double tolerance = 1e-7;
-  for (const auto [column, weight] : model.unestimable) {
-    tolerance +=
-        1e-12 * std::abs(weight * model.basis->centre[column] * model.basis->scale[column]);
-  }
+  const double tolerance = estimable_tolerance(model);
   const std::size_t last = eta_.size() - 1;
   double* const moved = block.terms().value;
   for (std::size_t k = 0; k < eta_.size() && !model.unestimable.empty(); ++k) {
@@ -130,17 +155,15 @@ bool ModelRows::at_limit(std::size_t i) const {
   return false;
 }
 
-std::vector<Note> visit_rows(const ModelState& model, const Source& data, Use purpose,
-                             std::size_t rows, const Control& control,
-                             const std::function<void(ModelRows&)>& use) {
-  Workers workers(control);
-  const Frames frames = model.design.apply(data, workers, purpose);
+RowTally visit_frames(const ModelState& model, const Frames& frames, Groups groups,
+                      std::span<const double> value_of_level, Workers& workers,
+                      const std::function<void(ModelRows&)>& use) {
   std::atomic<std::size_t> complete = 0;
   std::atomic<std::size_t> unestimable = 0;
   std::atomic<std::size_t> at_limit = 0;
   std::atomic<std::size_t> strangers = 0;
-  Pass(frames, model.shape, *model.family, {}, workers)
-      .given(model.effects, purpose.groups)
+  Pass(frames, model.shape, *model.family, value_of_level, workers)
+      .given(model.effects, groups)
       .each_block(model.basis, model.coefficients, model.unestimable,
                   [&](Block& block, const std::vector<Combination>& direction) {
                     ModelRows own(model, block, direction);
@@ -158,8 +181,20 @@ std::vector<Note> visit_rows(const ModelState& model, const Source& data, Use pu
                     }
                     use(own);
                   });
+  return {complete, unestimable, at_limit, strangers};
+}
 
-  std::vector<Note> notes;
+std::vector<Note> visit_rows(const ModelState& model, const Source& data, Use purpose,
+                             std::size_t rows, const Control& control,
+                             const std::function<void(ModelRows&)>& use) {
+  Workers workers(control);
+  UnseenRows unseen;
+  purpose.tally = &unseen;
+  const auto [shown, unestimable, at_limit, strangers] = visit_frames(
+      model, model.design.apply(data, workers, purpose), purpose.groups, {}, workers, use);
+
+  std::vector<Note> notes = unseen_notes(unseen, "the model");
+  const std::size_t complete = shown + unseen.missing;
   if (complete < rows) {
     notes.push_back(
         {"rows_dropped",

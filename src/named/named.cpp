@@ -92,7 +92,15 @@ void list(Filler& fill, SummaryOptions& o) {
 void list(Filler& fill, PredictOptions& o) {
   fill("type", o.type)("level", o.level)("keep", o.keep)("quantiles", o.quantiles)("interval",
                                                                                    o.interval);
-  fill("groups", o.groups);
+  fill("groups", o.groups)("unseen", o.unseen);
+}
+void list(Filler& fill, SqlOptions& o) {
+  fill("dialect", o.dialect)("type", o.type)("outcome", o.outcome)("groups", o.groups);
+  fill("unseen", o.unseen);
+}
+void list(Filler& fill, ValidateOptions& o) {
+  fill("folds", o.folds)("group", o.group)("seed", o.seed)("unseen", o.unseen);
+  fill("predictions", o.predictions);
 }
 void list(Filler& fill, SimulateOptions& o) {
   fill("draws", o.draws)("seed", o.seed)("keep", o.keep)("groups", o.groups);
@@ -121,7 +129,7 @@ void list(Filler& fill, ExplainOptions& o) { fill("level", o.level); }
 void list(Filler& fill, ReportOptions& o) { list(fill("level", o.level)("call", o.call), o.check); }
 void list(Filler& fill, PlotOptions& o) {
   fill("kind", o.kind)("x", o.x)("group", o.group)("terms", o.terms)("grid", o.grid);
-  fill("level", o.level)("seed", o.seed);
+  fill("level", o.level)("seed", o.seed)("folds", o.folds);
 }
 
 void list(Filler& fill, SampleOptions& o) {
@@ -150,6 +158,7 @@ Result answer(std::string_view question, const Model& model, const Source& data,
   const AnyOptions options{question, arguments};
   const Spec& spec = model.spec();
   if (question == "summary") return model.summary(options);
+  if (question == "sql") return {.values = {{"sql", model.sql(options)}}};
   if (question == "predict" || question == "simulate" || question == "matrix") {
     const std::optional<Table> table = conformed(data, model.inputs());
     const Source& rows = table ? *table : data;
@@ -165,6 +174,7 @@ Result answer(std::string_view question, const Model& model, const Source& data,
   if (question == "boxcox") return boxcox(spec, data, options, control);
   if (question == "residuals") return residuals(spec, data, options, control);
   if (question == "select") return select(spec, data, options, control);
+  if (question == "validate") return validate(spec, data, options, control);
   if (question == "surface") return surface(spec, data, options, control);
   if (question == "effects") return effects(spec, data, options, control);
   if (question == "check") return check(spec, data, options, control);

@@ -114,6 +114,25 @@ TEST_F(Analyses, TakeTheirOptions) {
               7530.226518, 1e-4);
 }
 
+TEST_F(Analyses, ValidateAndScore) {
+  const std::string by_vehicle = "linkfit validate" + kPoisson + " --group vehicle --folds 2";
+  EXPECT_EQ(keys_of(json(by_vehicle)),
+            "by_fold deviance folds gini log_loss measures mse nobs notes seed");
+  EXPECT_THAT(text(by_vehicle), HasSubstr("2, of whole groups of vehicle"));
+  EXPECT_THAT(run(by_vehicle + " --predictions --format csv").out, StartsWith("row,fold,fit\n1,"));
+  text("linkfit plot" + kPoisson + " --kind lift --group vehicle -o lift.svg");
+
+  text("linkfit fit" + kPoisson + " --save rates.json");
+  const std::string abroad =
+      "linkfit predict rates.json --at age=40,years=1 --at region=east,abroad";
+  expect_failure(abroad, 2, "--unseen");
+  const Json rows = json(abroad + " --unseen reference")["rows"];
+  EXPECT_EQ(rows[0]["fit"], rows[1]["fit"]);
+  EXPECT_EQ(text("linkfit export rates.json --sql sqlite"),
+            json("linkfit export rates.json --sql sqlite")["sql"].get<std::string>() + '\n');
+  expect_failure("linkfit export rates.json", 2, "--sql");
+}
+
 TEST_F(Analyses, DrawTheSameFromTheSameSeed) {
   for (const std::string& command :
        {"confint" + kFish + " --resample rows --draws 99", "residuals" + kFish,

@@ -52,6 +52,25 @@ TEST(Figure, FitHasTheCurveAndBandOfPredictInR) {
   EXPECT_TRUE(agree(layer_of(panel, Mark::points).y, {0.725, 0.4, 0.275, 0.05}));
 }
 
+TEST(Figure, CalibrationAndLiftAreOfHeldOutRows) {
+  // Each site is predicted by the other's rates, which are 1 and 3, or 2 and 6.
+  Table data;
+  data.add("y", Numbers{2, 6, 4, 12})
+      .add("years", Numbers{2, 2, 2, 2})
+      .add("x", Numbers{0, 1, 0, 1});
+  data.add_text("site", {"a", "a", "b", "b"});
+  const Spec spec{.formula = "y ~ x", .family = "poisson", .exposure = "years"};
+  const Figure lift = plot(spec, data, {.kind = "lift", .group = "site"});
+  EXPECT_TRUE(agree(layer_of(lift.panels.at(0), Mark::points).y, {1.0 / 3, 2.0 / 3, 1, 2}));
+  EXPECT_TRUE(agree(layer_of(lift.panels.at(1), Mark::lines).y, {0, 25, 75, 250.0 / 3, 100}));
+  const Figure calibration = plot(spec, data, {.kind = "calibration", .group = "site"});
+  EXPECT_TRUE(agree(layer_of(calibration.panels.at(0), Mark::points).x, {1.5, 3, 6}));
+  EXPECT_TRUE(agree(layer_of(calibration.panels.at(0), Mark::points).y, {1.5, 6, 3}));
+  EXPECT_THAT(refusal([] { plot({.formula = "real ~ x"}, sample(), {.kind = "lift"}); }),
+              HasSubstr("not negative"));
+  EXPECT_THAT(refusal([] { plot(kFish, fish(), {.folds = 2}); }), HasSubstr("no use for --folds"));
+}
+
 TEST(Figure, FitShowsRatesByGroup) {
   Table data;
   data.add("x", Numbers{1.5, 2.5, 3.5, 1.5, 2.5, 3.5})

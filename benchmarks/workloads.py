@@ -55,6 +55,8 @@ _CLAIMS = Model("poisson", 2_000_000, 4, factors=(5, 10, 20, 40, 100, 200), expo
 _GROUPED = Model("binomial", 100_000, 5, groups=(2000,))
 # The peers' objective at each lambda is held against ours.
 _PATH = Analysis("path", "steps", "objective", 1e-3)
+# The peers deal other folds, which moves a measure by far less than its error.
+_VALIDATE = Analysis("validate", "measures", "estimate", "std_error")
 _TMB = ("R glmmTMB", "R glmmTMB_threads")
 
 # fmt: off
@@ -141,6 +143,9 @@ WORKLOADS = {workload.name: workload for workload in (
                                spec={"family": "gaussian", "link": "identity"})),
     Workload("permute", Model("gaussian", 1000, 5), 2, ("R matrix_permutation",),
              analysis=Analysis("permute", "table", "statistic", 0.01)),
+    Workload("validate", Model("binomial", 500_000, 20), 2,
+             ("scikit-learn", "R fastglm_folds"), peers_once=True, analysis=_VALIDATE),
+    Workload("validate-claims", _POLICIES, 2, ("glum",), peers_once=True, analysis=_VALIDATE),
     Workload("report", _POLICIES, 5, absolute=True, repeats=2, analysis=Analysis("report")),
     Workload("report-logistic", replace(_SURVEY, rows=1_000_000), 5, absolute=True, repeats=2,
              analysis=Analysis("report")),

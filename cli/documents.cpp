@@ -27,27 +27,32 @@ class Document : public Command {
 class Plot final : public Document {
  public:
   Usage usage() override {
-    return {"plot",
-            "Draw a model",
-            arguments.groups(sampling_.after(
-                {{"-o", "FILE", "Where to write it: .svg, .png or .pdf", &path},
-                 {"--kind", "KIND",
-                  "fit (default), diagnostics, observed, coefficients, effects, groups, rootogram, "
-                  "path, profile or surface; or after sampling, posterior, trace or predictive",
-                  &options_.kind},
-                 {"--x", "COL", "For fit and effects: the column along the axis", &options_.x},
-                 {"--group", "COL", "For fit and effects: the column that gets the colours",
-                  &options_.group},
-                 {"--term", "TERM",
-                  "For coefficients, profile, surface, posterior and trace: a coefficient; may be "
-                  "repeated",
-                  &options_.terms},
-                 {"--grid", "TERM=FROM:TO:STEP",
-                  "For profile and surface: a coefficient with its range", &grid_},
-                 seed_option(options_.seed)})),
-            {"linkfit plot 'Alive ~ Time' cold_fish.csv --family binomial -o fit.svg",
-             "linkfit plot 'claims ~ age + region' claims.csv --family poisson --exposure years "
-             "--kind rootogram -o counts.png"}};
+    return {
+        "plot",
+        "Draw a model",
+        arguments.groups(sampling_.after(
+            {{"-o", "FILE", "Where to write it: .svg, .png or .pdf", &path},
+             {"--kind", "KIND",
+              "fit (default), diagnostics, observed, coefficients, effects, groups, rootogram, "
+              "calibration, lift, path, profile or surface; or after sampling, posterior, trace or "
+              "predictive",
+              &options_.kind},
+             {"--x", "COL", "For fit and effects: the column along the axis", &options_.x},
+             {"--group", "COL",
+              "For fit and effects: the column that gets the colours. For calibration and "
+              "lift: as in validate",
+              &options_.group},
+             {"--folds", "K", "For calibration and lift: as in validate", &options_.folds},
+             {"--term", "TERM",
+              "For coefficients, profile, surface, posterior and trace: a coefficient; may be "
+              "repeated",
+              &options_.terms},
+             {"--grid", "TERM=FROM:TO:STEP",
+              "For profile and surface: a coefficient with its range", &grid_},
+             seed_option(options_.seed)})),
+        {"linkfit plot 'Alive ~ Time' cold_fish.csv --family binomial -o fit.svg",
+         "linkfit plot 'claims ~ age + region' claims.csv --family poisson --exposure years "
+         "--kind rootogram -o counts.png"}};
   }
 
   Result run(const Common& common) override {
@@ -61,7 +66,9 @@ class Plot final : public Document {
           "--prior, --chains and --draws are for a posterior. Add --kind posterior, trace or "
           "predictive.");
     const Spec spec = arguments.spec();
-    const Data data = arguments.read({spec}, common.control);
+    const bool folded = options_.kind == "calibration" || options_.kind == "lift";
+    const Data data =
+        arguments.read({spec}, common.control, if_named(folded ? options_.group : ""));
     const Figure figure =
         sampled ? plot(sample(spec, data.table, sampling_.options(options_.seed), common.control),
                        data.table, options_, common.control)

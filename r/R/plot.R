@@ -6,13 +6,14 @@ symbol_in_font <- 0.75
 symbols <- c(points = 16, crosses = 4)
 
 # The tables of a figure, with its `legend`, `caption` and number of `columns`.
-figure_of <- function(object, kind, x, group, terms, grid, level, seed) {
+figure_of <- function(object, kind, x, group, terms, grid, level, seed, folds = NULL) {
   if (inherits(object, "linkfit_path")) {
     return(figure_of_path(object))
   }
   if (isTRUE(kind %in% c("fit", "effects"))) {
     refuse_outside_terms(object)
   }
+  folded <- isTRUE(kind %in% c("calibration", "lift"))
   result <- ask(
     object,
     "plot",
@@ -22,7 +23,9 @@ figure_of <- function(object, kind, x, group, terms, grid, level, seed) {
     terms = terms,
     grid = grid_axes(grid),
     level = level,
-    seed = seed_or_random(seed)
+    seed = seed_or_random(seed),
+    folds = folds,
+    columns = if (folded) columns_to_fold(object, group) else own_columns(object)
   )
   as_figure(result)
 }
@@ -52,10 +55,11 @@ plot.linkfit <- function(
   grid = NULL,
   level = 0.95,
   seed = 1,
+  folds = NULL,
   ...
 ) {
   chkDots(...)
-  figure <- figure_of(x, kind, along, group, terms, grid, level, seed)
+  figure <- figure_of(x, kind, along, group, terms, grid, level, seed, folds)
   before <- graphics::par(c("mfrow", "cex", "mex", "mar", "oma", "ps", "mgp", "tcl"))
   on.exit(graphics::par(before))
   graphics::par(mfrow = c(ceiling(nrow(figure$panels) / figure$columns), figure$columns))

@@ -12,6 +12,7 @@ namespace figure {
 void check_options(const PlotOptions& options, const std::string& kind, std::string_view takes) {
   for (const auto& [option, given] : {std::pair("--x", !options.x.empty()),
                                       {"--group", !options.group.empty()},
+                                      {"--folds", options.folds.has_value()},
                                       {"--term", !options.terms.empty()},
                                       {"--grid", !options.grid.empty()}}) {
     if (given && takes.find(option) == std::string_view::npos)
@@ -41,7 +42,9 @@ const PlotKind& kind_of(const PlotOptions& options) {
                                             {"profile", draw_profile, "--term --grid", true},
                                             {"surface", draw_surface, "--term --grid", true},
                                             {"path", nullptr, ""},
-                                            {"groups", draw_groups, ""}};
+                                            {"groups", draw_groups, ""},
+                                            {"calibration", draw_calibration, "--folds --group"},
+                                            {"lift", draw_lift, "--folds --group"}};
   if (is_posterior_plot(options.kind))
     refuse("The {} plot is of a posterior. Call sample, and plot what it gives.", options.kind);
   const std::string name = choice_of("--kind", options.kind, cells_of(kKinds, &PlotKind::name));
@@ -57,10 +60,12 @@ Figure plot(const Spec& spec, const Source& data, const PlotOptions& options,
             const Control& control) {
   const PlotKind& kind = kind_of(options);
   if (kind.name == "path") return plot(path(spec, data, {}, control));
-  if (spec.penalty && kind.name != "observed" && kind.name != "rootogram") {
+  const bool of_predictions = kind.name == "observed" || kind.name == "rootogram" ||
+                              kind.name == "calibration" || kind.name == "lift";
+  if (spec.penalty && !of_predictions) {
     refuse(
         "The {} plot rests on standard errors, which a penalised model doesn't have. Use --kind "
-        "path or observed.",
+        "path, observed, calibration or lift.",
         kind.name);
   }
   const Study study = spec.penalty ? Study::of_predictions(spec, data, control)

@@ -168,13 +168,14 @@ struct Reading {
   std::vector<Care> care;
   bool filter;
   RowMask only;
+  Use use{};
 
   template <class Take>
   void scan(const Source& source, Workers& workers, Take take) const {
     Words words = plan->words;
     Reader(source, positions, plan->inputs, words, workers).scan([&](const Stretch& stretch) {
       std::vector<Frame> frames = survey(*plan, stretch, {care, filter, only});
-      encode_factors(*plan, stretch, care, false, frames);
+      encode_factors(*plan, stretch, care, false, frames, use);
       take(std::move(frames));
     });
   }
@@ -187,6 +188,7 @@ Frames streamed_frames(Reading reading, const Source& source, Workers& workers) 
 }
 
 bool is_read(const Variable& variable, Use use) {
+  if (use.response && variable.role >= Role::response) return variable.role != Role::cluster;
   if (variable.role == Role::slope) return use.groups != Groups::none;
   if (variable.role == Role::group) return use.groups <= Groups::redrawn;
   const bool gives_trials = variable.role == Role::count || variable.role == Role::weights;
@@ -276,6 +278,7 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
 
 const DesignSpec& Design::spec() const { return state_->spec; }
 const Layout& Design::layout() const { return state_->layout; }
+const formula::Plan& Design::plan() const { return *state_; }
 
 PredictorLayout Design::columns_with(const std::vector<bool>& terms) const {
   std::vector<Term> chosen;
@@ -298,7 +301,7 @@ std::vector<Field> Design::inputs(Use use) const {
 Frames Design::apply(const Source& source, Workers& workers, Use use, const RowMask& only) const {
   const FieldIndex index(source.fields());
   const std::vector<bool> needed = inputs_read(*state_, use);
-  Reading reading{state_, std::vector<int>(needed.size(), -1), {}, false, only};
+  Reading reading{state_, std::vector<int>(needed.size(), -1), {}, false, only, use};
   for (std::size_t i = 0; i < needed.size(); ++i) {
     if (!needed[i]) continue;
     const Input& input = state_->inputs[i];

@@ -23,9 +23,9 @@ void carry(Wire& wire, Contrast& contrast) {
 
 void carry(Wire& wire, DesignSpec& spec) {
   auto& [formulas, weights, freq, offset, exposure, where, response_is_class, cluster,
-         sum_contrasts, only, learn_before_where, externals, contrasts] = spec;
+         sum_contrasts, only, learn_before_where, externals, contrasts, wide, teachers] = spec;
   wire(formulas, weights, freq, offset, exposure, where, response_is_class, cluster, sum_contrasts,
-       only, learn_before_where, externals, contrasts);
+       only, learn_before_where, externals, contrasts, wide, teachers);
 }
 
 namespace {

@@ -143,6 +143,21 @@ std::vector<double> Sample::distinct(std::size_t enough) const {
   return all.keys();
 }
 
+std::vector<double> Sample::counts(const std::vector<double>& keys) const {
+  KeyMap places;
+  for (const double key : keys) places.number(key);
+  std::vector<double> all(keys.size());
+  reduce<std::vector<double>>(
+      [&](std::vector<double>& part, Values x, Values freq) {
+        part.resize(keys.size());
+        for (std::size_t i = 0; i < x.size(); ++i) part[places.find(x[i])] += freq[i];
+      },
+      [&](const std::vector<double>& part) {
+        std::ranges::transform(part, all, all.begin(), std::plus());
+      });
+  return all;
+}
+
 std::vector<double> Sample::narrow_down(
     const std::function<std::vector<double>(double)>& ranks_among, double low, double high) const {
   constexpr int kBits = 13;

@@ -40,6 +40,8 @@ class Sample {
 
   /// In rising order. The search stops once there are over `enough`.
   [[nodiscard]] std::vector<double> distinct(std::size_t enough) const;
+  /// How often each of `keys` occurs. They are all that `distinct` gives.
+  [[nodiscard]] std::vector<double> counts(const std::vector<double>& keys) const;
 
   /// R's default quantiles of the values within [low, high], at rising probabilities. Empty if
   /// there are no such values.

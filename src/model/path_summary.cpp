@@ -44,7 +44,7 @@ ResultTable table_of_steps(const Path& path) {
         cells_of(steps, [](const PathStep& step) { return static_cast<double>(step.nonzero); }),
         Style::count},
        {"deviance", "Deviance", cells_of(steps, &PathStep::deviance)},
-       {"explained", "Explained", cells_of(steps, explained), Style::p_value},
+       {"explained", "Explained", cells_of(steps, explained)},
        {"objective", "Objective", cells_of(steps, &PathStep::objective), Style::hidden}}};
   if (path.state().choice) {
     table.columns.push_back({"cv_deviance", "Held out", cells_of(steps, &PathStep::cv_deviance)});

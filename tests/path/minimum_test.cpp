@@ -156,7 +156,7 @@ TEST(Minimum, HoldsForAnyPenaltyFamilyAndShape) {
     Random random = random_stream(seed, 1);
     // Both solvers get more columns than rows, and fewer.
     const auto [rows, columns] =
-        std::array{std::pair(150, 6), {30, 36}, {40, 90}, {130, 55}}[pick_below(4, random)];
+        std::to_array<std::pair<int, int>>({{150, 6}, {30, 36}, {40, 90}, {130, 55}})[pick_below(4, random)];
     const Table data = made_rows({rows, columns, seed, uniform(random) < 0.3 ? 0.97 : 0.4,
                                   uniform(random) < 0.3 ? 0.15 : 1});
     const Spec spec = random_spec(columns, random);

@@ -36,7 +36,7 @@ with_part <- function(part, terms) {
 ranef.linkfit <- function(object, ...) {
   rows <- ask(object, "group_effects", columns = list())$tables$group_effects
   if (is.null(rows$term)) {
-    return(lapply(split(rows, in_order(rows$group)), function(own) setNames(own$estimate, own$level)))
+    return(split(setNames(rows$estimate, rows$level), in_order(rows$group)))
   }
   keys <- if (is_posterior(object)) c("mean", "sd") else c("estimate", "std_error")
   of_group <- function(own) {

@@ -191,7 +191,9 @@ def path(
         vectors = {name: options.get(name) for name in _COLUMN_OPTIONS} | {"group": group}
         vectors = {name: values for name, values in vectors.items() if values is not None}
         frame = frame_of({"y": data, **vectors})
-        source = matrix_table(formula, frame.read(frame.names()))
+        columns = frame.read(frame.names())
+        assert isinstance(columns, _core.Table)  # as a dict's always is
+        source: _core.Source = matrix_table(formula, columns)
         options |= {name: name for name in vectors}
         group = options.pop("group", None)
         spec = _spec_of("y ~ ." if group is None else "y ~ . - group", options)

@@ -123,7 +123,7 @@ TEST(Syntax, ErrorsPointAtThePlace) {
       {"y ~ body weight", "backticks"},
       {"y ~ x)", "closes nothing"},
       {"y ~ `x", "never closed"},
-      {"y ~ x | a", "goes in brackets"},
+      {"y ~ x || a", "goes in brackets"},
       {"y ~ 2 * x", "inside I()"},
       {"y ~ 1/x", "inside I()"},
       {"y ~ x^0.5", "inside I()"},

@@ -1,5 +1,6 @@
 """The partitions of a Dask data frame. Dask holds, moves and recomputes them like any result."""
 
+import pkgutil
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import dask
 from dask.sizeof import sizeof
 
 from linkfit import _core
+from linkfit._errors import InputError
 from linkfit._frames import Pandas
 
 Names = tuple[str, ...]
@@ -38,6 +40,7 @@ class Held:
 
 class Partitions:
     def __init__(self, data: Any, names: Names) -> None:
+        _require_linkfit()
         parts = select(data, names).to_delayed()
         hold = dask.delayed(Held)
         self._held = dask.persist(*(hold(part, index) for index, part in enumerate(parts)))
@@ -55,10 +58,21 @@ class Partitions:
 
 def map_partitions(data: Any, names: Names, function: Callable[[Any], Any]) -> Any:
     """`function` takes a pandas table and gives one. The first row shows what its columns are."""
+    _require_linkfit()
     data = select(data, names)
     heads = (data.partitions[index].head(1) for index in range(data.npartitions))
     empty = function(next(filter(len, heads), data._meta)).iloc[:0]
     return data.map_partitions(lambda rows: function(rows) if len(rows) else empty, meta=empty)
+
+
+def _require_linkfit() -> None:
+    """A worker that cannot unpickle a task shuts down, and the driver then waits for ever."""
+    try:
+        dask.delayed(pkgutil.resolve_name)("linkfit:__version__").compute()
+    except ImportError as error:
+        raise InputError(
+            f"A worker cannot import linkfit ({error}). Install it on every worker."
+        ) from error
 
 
 def select(data: Any, names: Names) -> Any:

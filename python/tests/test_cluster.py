@@ -21,7 +21,9 @@ from pyspark import SparkFiles
 from pyspark.sql import SparkSession
 from pytest import approx
 
-pytestmark = pytest.mark.filterwarnings("ignore::linkfit.LinkfitWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::linkfit.LinkfitWarning", "ignore:PySpark does not yet fully support pandas"
+)
 
 ENDS = [0, 0, 9000, 9000, 9001, 20_000]  # two partitions are empty
 
@@ -45,7 +47,10 @@ def assert_same(found, expected):
     for name in ("coef", "std_error"):
         own, theirs = (getattr(fit, name).to_numpy() for fit in (found, expected))
         assert own == approx(theirs, rel=1e-10, nan_ok=True)
-    assert found.values == approx(expected.values, rel=1e-10, nan_ok=True)
+    assert found.values == {
+        key: approx(value, rel=1e-10, nan_ok=True) if isinstance(value, float) else value
+        for key, value in expected.values.items()
+    }
     assert found.notes == expected.notes
 
 
@@ -132,6 +137,22 @@ def test_dask_frees_its_partitions_after_a_fit_an_error_or_ctrl_c(client, on_das
     assert eventually(is_empty), kept
 
 
+def test_dask_workers_without_linkfit_are_named_as_the_cause(client, on_dask):
+    def swap():
+        sys.modules["linkfit"], sys.modules["hidden"] = (
+            sys.modules.get("hidden"),
+            sys.modules.get("linkfit"),
+        )
+
+    client.run(lambda: __import__("linkfit").__name__)
+    client.run(swap)
+    try:
+        with pytest.raises(linkfit.InputError, match="Install it on every worker"):
+            linkfit.fit("y ~ x", on_dask)
+    finally:
+        client.run(swap)
+
+
 def test_persisted_rows_are_loaded_once_for_many_fits(rows):
     loads = []
 
@@ -177,7 +198,10 @@ def spark():
         settings = {
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
-            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # it starts sooner
+            # These two shorten a short session.
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -Xverify:none",
+            "spark.sql.codegen.wholeStage": "false",
+            "spark.python.unix.domain.socket.enabled": "true",
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
         }
@@ -189,10 +213,11 @@ def spark():
 def on_spark(spark, rows, tmp_path_factory):
     """Three partitions, of which the second is empty."""
     folder = tmp_path_factory.mktemp("rows")
+    schema = "y long, x double, `z.1` double, g string, site long, flag boolean"
     parts = []
     for name, own in (("first", rows[:9001]), ("last", rows[9001:])):
         pyarrow.parquet.write_table(pa.Table.from_pandas(own), folder / name)
-        parts.append(spark.read.parquet(str(folder / name)))
+        parts.append(spark.read.schema(schema).parquet(str(folder / name)))
     return parts[0].union(parts[0].where("site > 99")).union(parts[1])
 
 

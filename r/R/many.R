@@ -138,16 +138,19 @@ fit_groups <- function(model, by) {
   list(
     model = model,
     by = by,
-    rows = split(seq_along(groups), groups),
+    groups = groups,
+    cache = new.env(parent = emptyenv()),
     result = .Call(C_many, model$arguments, model$coding, columns, kept$threads, name, character())
   )
 }
 
-# As factor() would give, which turns every row into text.
+# As factor() would give, but for unused levels. That turns every row into text.
 as_groups <- function(values) {
-  keys <- if (is.factor(values)) as.integer(values) else values
-  first <- which(!duplicated(keys))
-  factor(values[first])[match(keys, keys[first])]
+  if (is.factor(values) && !anyNA(levels(values))) {
+    return(values)
+  }
+  distinct <- unique(values)
+  factor(distinct)[match(values, distinct)]
 }
 
 # R works out a matrix of contrasts once, for all the levels. `lacking` names the members without
@@ -208,7 +211,8 @@ of_response <- function(model, name) {
 of_group <- function(many, name) {
   model <- many$model
   kept <- model$kept
-  rows <- many$rows[[match(name, names(many$rows))]]
+  places <- remembered(many, "rows", split(seq_along(many$groups), many$groups))
+  rows <- places[[match(name, names(places))]]
   size <- nrow(kept$data)
   kept$call$formula <- kept$formula
   kept$call$data <- bquote(subset(.(kept$call$data), as.character(.(as.name(many$by))) == .(name)))

@@ -62,8 +62,10 @@ std::string encoded(const T&... values) {
 }
 
 template <class T>
-requires std::is_arithmetic_v<T> || std::is_enum_v<T>
-void carry(Wire& wire, T& value) { wire.bytes(&value, sizeof value); }
+  requires std::is_arithmetic_v<T> || std::is_enum_v<T>
+void carry(Wire& wire, T& value) {
+  wire.bytes(&value, sizeof value);
+}
 
 void carry(Wire& wire, std::string& text);
 void carry(Wire& wire, std::vector<double>& values);

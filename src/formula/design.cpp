@@ -232,9 +232,7 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
     } else {
       reader.scan([&](const Stretch& stretch) { survey(plan, stretch, options); });
     }
-    if (transcript != nullptr)
-      transcript->pool(
-          census, [] {}, formula::merge);
+    if (transcript != nullptr) transcript->pool(census, [] {}, formula::merge);
     finish_counts(plan, census);
     learn_levels(plan, census, reader);
     if (!plan.layout.levels.empty()) check_size(plan);

@@ -121,9 +121,8 @@ void for_each_score(const Fitting& fitting, const Point& point, bool by_cluster,
     write_scores(*view.family, block);
     for (std::size_t i = 0; i < block.rows(); ++i) {
       score.clear();
-      for_each_score_entry(*view.family, block, i, [&](int j, double x) {
-        score.push_back({j, x / block.freq(i)});
-      });
+      for_each_score_entry(*view.family, block, i,
+                           [&](int j, double x) { score.push_back({j, x / block.freq(i)}); });
       use(score, block.freq(i));
     }
   });

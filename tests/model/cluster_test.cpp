@@ -227,9 +227,7 @@ TEST(Cluster, WhatNeedsTheRowsIsRefusedBeforeAnyRound) {
       [&] { fit_many({"real ~ x"}, cluster, {.by = "g"}); },
       [&] { ask("residuals", model, cluster); },
       [&] { (void)model.predict(cluster); },
-      [&] {
-        compare(std::vector{Spec{"real ~ x"}, Spec{"real ~ z"}}, cluster);
-      },
+      [&] { compare(std::vector{Spec{"real ~ x"}, Spec{"real ~ z"}}, cluster); },
   };
   for (const auto& attempt : attempts) EXPECT_THAT(refusal(attempt), HasSubstr("on a cluster"));
   EXPECT_EQ(cluster.longest, 0);

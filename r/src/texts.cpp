@@ -38,7 +38,7 @@ void register_texts(DllInfo* library) {
   text_class = R_make_altstring_class("text", "linkfit", library);
   R_set_altrep_Length_method(text_class, [](SEXP) -> R_xlen_t { return 1; });
   R_set_altvec_Dataptr_method(text_class, [](SEXP text, Rboolean) -> void* {
-    return const_cast<SEXP*>(STRING_PTR_RO(written(text)));
+    return static_cast<void*>(const_cast<SEXP*>(STRING_PTR_RO(written(text))));
   });
   R_set_altstring_Elt_method(text_class,
                              [](SEXP text, R_xlen_t i) { return STRING_ELT(written(text), i); });

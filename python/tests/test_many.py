@@ -2,6 +2,8 @@
 
 import gc
 import pickle
+import subprocess
+import sys
 
 import linkfit
 import numpy as np
@@ -67,3 +69,22 @@ def test_a_member_that_fails_keeps_its_error():
         fits["b"]
     with pytest.raises(linkfit.InputError, match="exactly one"):
         linkfit.fit_many("y ~ 1", data)
+
+
+MANY_SMALL_FITS = """
+import linkfit, numpy as np
+def resident(key):
+    return next(int(line.split()[1]) for line in open("/proc/self/status") if key in line)
+random = np.random.RandomState(1)
+rows = {name: random.normal(size=500_000) for name in "abc"}
+rows |= {"y": random.randint(2, size=500_000), "g": np.arange(500_000) % 5000}
+before = resident("VmRSS")
+fits = linkfit.fit_many("y ~ a + b + c", rows, "binomial", by="g")
+print(resident("VmHWM") - before)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_small_models_take_little_more_than_a_copy_of_their_rows():
+    kilobytes = int(subprocess.check_output([sys.executable, "-c", MANY_SMALL_FITS]))
+    assert kilobytes < 16_000 + 5000 * 15  # the copy, and 15 kB a model

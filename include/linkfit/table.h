@@ -40,7 +40,7 @@ enum class Storage : std::uint8_t {
 };
 
 template <class T>
-requires std::integral<T> || std::same_as<T, float> || std::same_as<T, double>
+  requires std::integral<T> || std::same_as<T, float> || std::same_as<T, double>
 constexpr Storage storage_of() {
   using enum Storage;
   if (std::is_floating_point_v<T>) return sizeof(T) == 8 ? float64 : float32;

@@ -160,9 +160,8 @@ Result compare(std::span<const Spec> specs, const Source& data, const Control& c
   for (std::size_t i = 0; i < specs.size(); ++i)
     check_likelihood(
         studies.emplace_back(by_likelihood(specs[i]), common.designs[i], data, control).model());
-  Result result = rank(cells_of(studies, [](const Study& study) {
-    return Candidate{&study.model(), &study};
-  }));
+  Result result =
+      rank(cells_of(studies, [](const Study& study) { return Candidate{&study.model(), &study}; }));
   common.note(result);
   note_robust(std::ranges::any_of(specs, is_robust), result);
   return result;

@@ -70,7 +70,7 @@ void add_adjusted(ResultTable& table) {
 
 ResultTable table_of_fits(const Models& models) {
   using Style = ResultColumn::Style;
-  const auto of = [&](double Estimates::*value) {
+  const auto of = [&](double Estimates::* value) {
     return cells_of(models.members, [&](const Models::Member& own) {
       return own.model ? own.model->estimates().*value : kUndefined;
     });

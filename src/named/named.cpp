@@ -147,7 +147,7 @@ void list(Filler& fill, PosteriorOptions& o) { fill("level", o.level); }
 /// Becomes the options that a function takes.
 struct AnyOptions {
   template <class Options>
-  requires requires(Filler& fill, Options& options) { list(fill, options); }
+    requires requires(Filler& fill, Options& options) { list(fill, options); }
   operator Options() const {  // NOLINT(google-explicit-constructor)
     Filler fill(question, arguments);
     Options options;

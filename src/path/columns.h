@@ -23,8 +23,12 @@ class Columns {
 
     /// The sum of x r, for a sparse column.
     [[nodiscard]] double sparse_dot(const double* r) const {
+      const auto term = [&](std::size_t k) { return z.values[k] * r[rows[k]]; };
       double sum = 0;
-      for (std::size_t k = 0; k < entries; ++k) sum += z.values[k] * r[rows[k]];
+      std::size_t k = 0;
+      for (; k + 4 <= entries; k += 4)  // so that additions seldom wait for each other
+        sum += (term(k) + term(k + 1)) + (term(k + 2) + term(k + 3));
+      for (; k < entries; ++k) sum += term(k);
       return sum;
     }
   };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace linkfit::net {
 namespace {
@@ -46,10 +47,19 @@ const Vector& Descent::minimise(Units units, double lambda, const Iterate& from,
   const std::vector<int> working = columns_of(units);
   for (const int j : working) slope_[j] = from.slope[j];
 
+  // Where a factor would cost more to apply than H does, as with sparse columns, the face is large
+  // and changes a lot. Coordinate descent then goes on for as long as it keeps its pace.
+  const auto size = static_cast<double>(working.size());
+  bool cycling = size * size > model_.cost(working).times && lambda * units.back().l1 > 0;
   std::vector<Unit> face;
   for (int round = 0; round < kMostRounds; ++round) {
     const double worst = violation_of(units, lambda, b_, slope_);
     if (!(worst > tolerance)) break;
+    if (cycling) {
+      cycling = cycle(units, tolerance);
+      refresh(working);
+      continue;
+    }
     // The old face moves first, since much that seems about to enter then doesn't.
     if (round > 0) sweep(units, tolerance, worst);
     face.clear();
@@ -72,14 +82,34 @@ void Descent::sweep(Units units, double tolerance, double worst) {
   for (const Unit& unit : units) {
     const double own = unit.violation(lambda_, b_, slope_);
     if (own <= tolerance || (is_smooth_at(unit) && own < worst / 2)) continue;
-    unit.size == 1 ? update_single(unit, tolerance) : update_run(unit);
+    update(unit, tolerance);
   }
 }
 
-void Descent::update_single(const Unit& unit, double tolerance) {
+/// Sweeps over all the units until none is found wanting. False if that goes too slowly.
+bool Descent::cycle(Units units, double tolerance) {
+  constexpr int kBetweenLooks = 20;
+  constexpr double kLeastPace = 0.8;
+  double before = kInfinity;
+  for (int sweeps = 1;; ++sweeps) {
+    double worst = 0;
+    for (const Unit& unit : units) worst = std::max(worst, update(unit, tolerance / 2));
+    if (worst <= tolerance) return true;
+    if (sweeps % kBetweenLooks == 1 && !(worst < kLeastPace * std::exchange(before, worst)))
+      return false;
+  }
+}
+
+/// Moves the unit if its violation is over the tolerance. Returns what that was.
+double Descent::update(const Unit& unit, double tolerance) {
+  for (int j = unit.first; j < unit.end(); ++j) slope_[j] = (*first_slope_)[j] - model_.pull(j);
+  const double violation = unit.violation(lambda_, b_, slope_);
+  if (violation > tolerance) unit.size == 1 ? update_single(unit) : update_run(unit);
+  return violation;
+}
+
+void Descent::update_single(const Unit& unit) {
   const int j = unit.first;
-  slope_[j] = (*first_slope_)[j] - model_.pull(j);
-  if (unit.violation(lambda_, b_, slope_) <= tolerance) return;
   const double curvature = model_.diagonal(j) + damping_;
   const double drive = slope_[j] + (curvature * b_[j]);
   const double beyond = std::max(std::abs(drive) - (lambda_ * unit.l1), 0.0);
@@ -93,7 +123,6 @@ void Descent::update_single(const Unit& unit, double tolerance) {
 void Descent::update_run(const Unit& unit) {
   constexpr int kMostDoublings = 30;
   const std::vector<int> columns = columns_of({&unit, 1});
-  refresh(columns);
   double curvature = damping_;
   for (const int j : columns) curvature = std::max(curvature, model_.diagonal(j));
   for (int doubling = 0; doubling < kMostDoublings; ++doubling, curvature *= 2) {

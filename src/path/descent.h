@@ -27,7 +27,9 @@ class Descent {
  private:
   void refresh(Set columns);
   void sweep(Units units, double tolerance, double worst);
-  void update_single(const Unit& unit, double tolerance);
+  bool cycle(Units units, double tolerance);
+  double update(const Unit& unit, double tolerance);
+  void update_single(const Unit& unit);
   void update_run(const Unit& unit);
 
   [[nodiscard]] bool is_smooth_at(const Unit& unit) const;

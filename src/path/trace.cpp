@@ -110,9 +110,12 @@ struct Coordinates {
 };
 
 void check_moments(const Data& data, const Moments& moments) {
+  constexpr double kLeastSize = 1e-140;  // a square must not underflow
   for (int j = 0; j < data.shape.size(); ++j) {
-    if (std::isfinite(moments.mean[j] + moments.deviation[j])) continue;
-    refuse("The values of {} are too large to compute with. Rescale them.", data.shape.name_of(j));
+    const double size = std::abs(moments.mean[j]) + moments.deviation[j];
+    if (size == 0 || (size > kLeastSize && std::isfinite(size))) continue;
+    refuse("The values of {} are too large or too small to compute with. Rescale them.",
+           data.shape.name_of(j));
   }
 }
 
@@ -134,7 +137,8 @@ bool has_levelled_off(const Trace& trace) {
   constexpr double kLeastLeft = 1e-3;
   constexpr double kLeastGain = 1e-5;
   const std::vector<Minimum>& minima = trace.minima;
-  if (minima.size() < kLeastSteps) return false;
+  // Under a loose tolerance, a lambda may need no step at all.
+  if (minima.size() < kLeastSteps || minima.back().iterations == 0) return false;
   const double now = minima.back().deviance;
   return now < kLeastLeft * minima[0].deviance ||
          minima[minima.size() - 2].deviance - now < kLeastGain * (minima[0].deviance - now);
@@ -143,7 +147,7 @@ bool has_levelled_off(const Trace& trace) {
 double null_deviance_of(const Data& data, const Problem& problem) {
   std::vector<bool> in_null(data.shape.size());
   if (has_intercept(data)) in_null[0] = true;
-  return std::max(-2 * greatest_value(problem, in_null), 0.0);
+  return std::max(-2 * greatest_value(problem, in_null), 0.0) + 0.0;
 }
 
 /// Takes the solver to the minimum where every penalised coefficient is as near 0 as it may be.
@@ -193,7 +197,7 @@ Trace trace(const Data& data, const Problem& problem, const Rule& rule, const Sc
         "With the penalised coefficients as near 0 as they may be, some row has no valid mean, so "
         "the path has no start. Keep the intercept, and use the family's usual link.");
   }
-  if (starts_at_null) result.null_deviance = std::max(2 * data.weight * start.loss, 0.0);
+  if (starts_at_null) result.null_deviance = std::max(0.0, 2 * data.weight * start.loss);
   const Judge judge(
       start, rule.tolerance.value_or(data.rows * data.shape.size() <= kSmallData ? 1e-11 : 1e-7));
   start = settle(*solver, coordinates, std::move(start), judge);
@@ -210,7 +214,7 @@ Trace trace(const Data& data, const Problem& problem, const Rule& rule, const Sc
   }
   const auto take = [&](const Iterate& point, int steps) {
     const double lambda = lambdas[result.minima.size()];
-    const double loss = std::max(point.loss, 0.0);
+    const double loss = std::max(0.0, point.loss);
     result.minima.push_back({lambda, 2 * data.weight * loss,
                              loss + (lambda * penalty_of(coordinates.units, point.b)), steps,
                              coordinates.to_model(point.b, rule)});

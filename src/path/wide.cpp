@@ -196,7 +196,7 @@ class WideSolver final : public Solver {
   }
 
   bool solve(Units units, double lambda, double last, const Judge& judge, double rough) {
-    constexpr double kMostForesight = 0.9;
+    constexpr double kMostForesight = 0.98;
     const double foreseen = std::max((2 * lambda) - last, kMostForesight * lambda);
     std::vector<bool> is_working(units.size());
     std::vector<Unit> working;

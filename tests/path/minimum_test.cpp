@@ -155,8 +155,8 @@ TEST(Minimum, HoldsForAnyPenaltyFamilyAndShape) {
   for (int seed = 0; seed < cases; ++seed) {
     Random random = random_stream(seed, 1);
     // Both solvers get more columns than rows, and fewer.
-    const auto [rows, columns] =
-        std::to_array<std::pair<int, int>>({{150, 6}, {30, 36}, {40, 90}, {130, 55}})[pick_below(4, random)];
+    const auto [rows, columns] = std::to_array<std::pair<int, int>>(
+        {{150, 6}, {30, 36}, {40, 90}, {130, 55}})[pick_below(4, random)];
     const Table data = made_rows({rows, columns, seed, uniform(random) < 0.3 ? 0.97 : 0.4,
                                   uniform(random) < 0.3 ? 0.15 : 1});
     const Spec spec = random_spec(columns, random);

@@ -93,8 +93,8 @@ TEST_F(Penalty, FoldsAreFittedAsIfTheOtherRowsWereAllThereIs) {
 }
 
 TEST_F(Penalty, FoldsChooseByTheirRule) {
-  const Path least = path(spec, data, {.steps = 20, .folds = 4});
-  const Path sparse = path(spec, data, {.steps = 20, .folds = 4, .choose = "1se"});
+  const Path least = path(spec, data, {.folds = 4});
+  const Path sparse = path(spec, data, {.folds = 4, .choose = "1se"});
   const std::vector<PathStep>& steps = least.steps();
   const auto best = std::ranges::min_element(steps, {}, &PathStep::cv_deviance);
   const auto first = std::ranges::find_if(steps, [&](const PathStep& step) {

@@ -148,7 +148,8 @@ path_model <- function(object, lambda = NULL) {
   }
   own <- object$reading
   arguments <- c(own$arguments, list(lambda = lambda))
-  penalised_fit(own, .Call(C_fit, arguments, own$coding, own$kept$columns, own$kept$threads), lambda)
+  found <- .Call(C_fit, arguments, own$coding, own$kept$columns, own$kept$threads)
+  penalised_fit(own, found, lambda)
 }
 
 coef.linkfit_path <- function(object, lambda = NULL, ...) {

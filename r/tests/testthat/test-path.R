@@ -62,7 +62,7 @@ test_that("a sparse matrix gives what its dense form does", {
 })
 
 test_that("the chosen model predicts and saves, and has no tests", {
-  fits <- linkfit_path(count ~ x + z + g, plots, poisson, exposure = t, grouped = "g", folds = 3, seed = 1)
+  fits <- linkfit_path(count ~ x + z + g, plots, poisson, exposure = t, grouped = "g", folds = 3)
   model <- fits$model
   means <- exp(drop(model.matrix(~ x + z + g, plots) %*% coef(model))) * plots$t
   expect_equal(predict(fits, plots, type = "response"), means)

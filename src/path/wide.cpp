@@ -157,10 +157,11 @@ class WideSolver final : public Solver {
     double last = top;
     for (const double lambda : lambdas) {
       steps_ = 0;
-      for (; kStage * last > std::max(lambda, kLastStage * top); last *= kStage) {
+      while (kStage * last > std::max(lambda, kLastStage * top)) {
         const double stage = kStage * last;
         const double rough = kRoughness * violation_of(units, stage, current_.b, current_.slope);
         if (!solve(units, stage, last, judge, rough)) return false;
+        last = stage;
       }
       if (!solve(units, lambda, std::max(last, lambda), judge, 0)) return false;
       last = std::min(last, lambda);

@@ -157,10 +157,11 @@ class WideSolver final : public Solver {
     double last = top;
     for (const double lambda : lambdas) {
       steps_ = 0;
-      for (; kStage * last > std::max(lambda, kLastStage * top); last *= kStage) {
+      while (kStage * last > std::max(lambda, kLastStage * top)) {
         const double stage = kStage * last;
         const double rough = kRoughness * violation_of(units, stage, current_.b, current_.slope);
         if (!solve(units, stage, last, judge, rough)) return false;
+        last = stage;
       }
       if (!solve(units, lambda, std::max(last, lambda), judge, 0)) return false;
       last = std::min(last, lambda);
@@ -196,7 +197,7 @@ class WideSolver final : public Solver {
   }
 
   bool solve(Units units, double lambda, double last, const Judge& judge, double rough) {
-    constexpr double kMostForesight = 0.9;
+    constexpr double kMostForesight = 0.98;
     const double foreseen = std::max((2 * lambda) - last, kMostForesight * lambda);
     std::vector<bool> is_working(units.size());
     std::vector<Unit> working;

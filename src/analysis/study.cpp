@@ -13,8 +13,10 @@ Study::Study(const Spec& spec, const DesignSpec& design, const Source& data, con
              bool takes_penalty)
     : data_(&data),
       workers_(std::make_shared<Workers>(control)),
-      fitting_(
-          Fitting::of(takes_penalty ? spec : require_no_penalty(spec), design, data, *workers_)),
+      fitting_([&] {
+        if (!takes_penalty) require_no_penalty(spec);
+        return Fitting::of(spec, design, data, *workers_);
+      }()),
       model_(fitting_->model(fitting_->maximum)),
       result_{.values = {whole_number("nobs", estimates().nobs)},
               .heading = heading_of(*model_),

@@ -50,8 +50,8 @@ void check_penalty_options(const Spec& spec) {
     refuse("A penalised fit doesn't estimate tweedie's power. Give it with --power.");
 }
 
-const Spec& require_no_penalty(const Spec& spec) {
-  if (!spec.penalty) return spec;
+void require_no_penalty(const Spec& spec) {
+  if (!spec.penalty) return;
   refuse(
       "This rests on a maximum of the likelihood and its standard errors, and a penalised model "
       "has "

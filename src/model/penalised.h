@@ -12,9 +12,8 @@ namespace linkfit {
 /// Refuses the options that don't go with the spec's penalty, if it has one.
 void check_penalty_options(const Spec& spec);
 
-/// Refuses a spec with a penalty, for work that rests on a maximum of the likelihood. Returns
-/// any other.
-const Spec& require_no_penalty(const Spec& spec);
+/// Refuses a spec with a penalty, for work that rests on a maximum of the likelihood.
+void require_no_penalty(const Spec& spec);
 
 struct TraceOptions {
   net::Schedule schedule;

@@ -68,6 +68,7 @@ Codes levels_of_rows(const Source& data, std::size_t by, std::size_t most, Label
                                       : (*words.labels)[static_cast<std::size_t>(key)];
   };
   std::vector<std::tuple<std::u32string, double, std::size_t>> order;
+  order.reserve(keys.size());
   for (const double key : keys)
     order.emplace_back(
         field.kind == Kind::text && !field.ordered ? formula::collation_key(label(key)) : U"", key,

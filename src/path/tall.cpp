@@ -115,7 +115,7 @@ class TallSolver final : public Solver {
     rough_ = large && cost.rough_pays() && !is_quadratic();
     width_ = large && (is_quadratic() || dense > kLeastDenseShare * cost.score) ? kAbreast : 1;
     price_ = ((rough_ ? cost.rough : cost.exact) - cost.score) / cost.score;
-    if (width_ > 1) price_ = (price_ + 1) / 2;
+    if (width_ > 1) price_ = (price_ + 1) / 4;  // a shared pass takes longer, and more lambdas gain
   }
 
   std::vector<double> losses(std::span<const SparseVector> points) override {
@@ -196,9 +196,14 @@ class TallSolver final : public Solver {
     if (front.rate > kFreshRate) waste_ += 1 - (std::log(front.rate) / std::log(kFreshRate));
     if (troubled && front.steps > kMostNewtonSteps / 10) rough_ = false;
     std::optional<Sums> fresh;
-    if (!is_quadratic() && (troubled || waste_ >= price_))
-      fresh = evaluate(trials[0]->next, information());
-    evaluate_all(trials.subspan(fresh ? 1 : 0));
+    // Formed at the window's far end, it suits the lambdas to come as well as those in hand.
+    Trial* const site = troubled ? trials.front() : trials.back();
+    std::vector<Trial*> others(trials.begin(), trials.end());
+    if (!is_quadratic() && (troubled || waste_ >= price_)) {
+      fresh = evaluate(site->next, information());
+      std::erase(others, site);
+    }
+    evaluate_all(others);
 
     for (Trial* trial : trials) {
       if (!judge.accepts(units, trial->lambda, trial->at, trial->next)) {
@@ -212,7 +217,7 @@ class TallSolver final : public Solver {
       trial->halvings = 0;
       ++trial->steps;
     }
-    if (!fresh || front.halvings > 0) return;
+    if (!fresh || site->halvings > 0) return;
     adopt(*fresh);
     for (Trial* trial : trials) trial->rate = 0;
   }

@@ -159,13 +159,14 @@ class TargetLoops final : public net::Loops {
   void project(std::span<const DenseColumn> columns, Abreast r, std::size_t rows, double* out,
                std::span<const double* const> upcoming) const override {
     constexpr std::size_t kWide = kManyRegisters ? 3 : 1;
-    for (std::size_t j = 0; j < columns.size();) {
-      const bool whole = j + kWide <= columns.size();
-      (whole ? project_tile<kWide>
-             : project_tile<1>)(&columns[j], r, rows, out + (j * kAbreast),
-                                upcoming.subspan(std::min(j, upcoming.size())));
-      j += whole ? kWide : 1;
-    }
+    const auto ahead = [&](std::size_t j) {
+      return upcoming.subspan(std::min(j, upcoming.size()));
+    };
+    std::size_t j = 0;
+    for (; j + kWide <= columns.size(); j += kWide)
+      project_tile<kWide>(&columns[j], r, rows, out + (j * kAbreast), ahead(j));
+    for (; j < columns.size(); ++j)
+      project_tile<1>(&columns[j], r, rows, out + (j * kAbreast), ahead(j));
   }
 
   void solve_lower(Triangle lower, Abreast vectors, std::size_t count) const override {

@@ -42,7 +42,7 @@ class Plot final : public Document {
               "For fit and effects: the column that gets the colours. For calibration and "
               "lift: as in validate",
               &options_.group},
-             {"--folds", "K", "For calibration and lift: as in validate", &options_.folds},
+             {"--folds", "K", "For calibration, lift and path: as in validate", &options_.folds},
              {"--term", "TERM",
               "For coefficients, profile, surface, posterior and trace: a coefficient; may be "
               "repeated",

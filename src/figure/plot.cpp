@@ -41,7 +41,7 @@ const PlotKind& kind_of(const PlotOptions& options) {
                                             {"rootogram", draw_rootogram, ""},
                                             {"profile", draw_profile, "--term --grid", true},
                                             {"surface", draw_surface, "--term --grid", true},
-                                            {"path", nullptr, ""},
+                                            {"path", nullptr, "--folds --group"},
                                             {"groups", draw_groups, ""},
                                             {"calibration", draw_calibration, "--folds --group"},
                                             {"lift", draw_lift, "--folds --group"}};
@@ -59,7 +59,10 @@ const PlotKind& kind_of(const PlotOptions& options) {
 Figure plot(const Spec& spec, const Source& data, const PlotOptions& options,
             const Control& control) {
   const PlotKind& kind = kind_of(options);
-  if (kind.name == "path") return plot(path(spec, data, {}, control));
+  if (kind.name == "path")
+    return plot(path(spec, data,
+                     {.folds = options.folds, .group = options.group, .seed = options.seed},
+                     control));
   const bool of_predictions = kind.name == "observed" || kind.name == "rootogram" ||
                               kind.name == "calibration" || kind.name == "lift";
   if (spec.penalty && !of_predictions) {

@@ -4,7 +4,6 @@
 # Traps, calls for the checks and fewer of them take under half the time to compile. The address
 # sanitizer finds most of what those left out would, and prints the stack at a trap.
 set(options -O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS
-  "-Deigen_assert(x)=((x)?void():__builtin_trap())"
   -fsanitize=address,undefined -fno-sanitize=null,object-size,vptr,alignment,pointer-overflow
   -fsanitize-undefined-trap-on-error -fno-sanitize-address-use-after-scope
   --param=asan-instrumentation-with-call-threshold=0 --param=asan-globals=0

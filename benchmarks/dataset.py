@@ -129,7 +129,7 @@ def _describe(name: str, values: Array) -> dict[str, Any]:
 
 def _separated_terms(model: Model, columns: dict[str, Array]) -> list[str]:
     terms = []
-    for name in model.names()["factors"]:
+    for name in [] if model.absorbed else model.names()["factors"]:
         events = np.bincount(columns[name], weights=columns["y"])
         levels = _levels(columns[name])
         terms += [name + levels[code] for code in np.flatnonzero(events == 0)]

@@ -126,7 +126,8 @@ def peer(name: str, workload: Workload, folder: Path) -> Measurement:
         rscript = STAN_RSCRIPT if workload.sampled else RSCRIPT
         output, cost = _run([rscript, HERE / "peers.R", in_r, folder, budget])
     else:
-        script = "fold_peers.py" if workload.analysis else "peers.py"
+        in_folds = workload.analysis and workload.analysis.question == "validate"
+        script = "fold_peers.py" if in_folds else "peers.py"
         output, cost = _run([sys.executable, HERE / script, name, folder, budget])
 
     lines = (line.split("\t") for line in output.splitlines())

@@ -24,7 +24,8 @@ class Fit final : public Command {
                  &many_.responses},
             }),
             {"linkfit fit 'Alive ~ Time' cold_fish.csv --family binomial --save fish.json",
-             "linkfit fit 'claims ~ age + region' claims.csv --family poisson --exposure years",
+             std::string("linkfit fit 'claims ~ age + region' claims.csv --family poisson") +
+                 " --exposure years --save rates.json",
              "linkfit fit 'cost ~ age' claims.csv --family gamma --link log --where 'cost > 0'",
              "linkfit fit 'claims ~ age' claims.csv --family poisson --exposure years --by region",
              "linkfit fit fish.json cold_fish.csv --link probit --format json"}};

@@ -14,6 +14,66 @@ after_fit <- function(package, analyse) {
   }
 }
 
+# The same where no result is held against ours.
+unchecked <- function(package, analyse) {
+  after_fit(package, function(model, data) {
+    analyse(model, data)
+    NULL
+  })
+}
+
+peers$drop1 <- unchecked("stats", function(model, data) drop1(model, test = "LRT"))
+
+peers$predict <- unchecked("stats", function(model, data) {
+  predict(model, data, "response", se.fit = TRUE)
+})
+
+peers$simulate <- unchecked("stats", function(model, data) simulate(model))
+
+peers$plot <- unchecked("stats", function(model, data) {
+  drawn(plot(model)) # nolint: object_usage_linter.
+})
+
+# Linearity, collinearity, influence and the residuals' distribution.
+peers$checks <- unchecked("car", function(model, data) {
+  assign("data", data, globalenv()) # where its refits look
+  car::residualPlots(model, plot = FALSE)
+  car::vif(model)
+  cooks.distance(model)
+  ks.test(statmod::qresiduals(model), "pnorm")
+})
+
+# A logistic model's log-likelihood on 32 by 32 points.
+peers$surface <- unchecked("stats", function(model, data) {
+  x <- unname(model.matrix(model)) * (2 * data$y - 1)
+  steps <- seq(-3, 3, length.out = 32)
+  points <- coef(model) + sqrt(diag(vcov(model))) * t(expand.grid(steps, steps))
+  apply(points, 2, function(point) -sum(log1p(exp(-x %*% point))))
+})
+
+peers$anova <- function(manifest, data) {
+  family <- glm_family(manifest$spec) # nolint: object_usage_linter.
+  null <- glm(y ~ 1, family, data)
+  model <- glm(as.formula(manifest$spec$formula), family, data)
+  function() {
+    list(anova(null, model), AIC(null, model), BIC(null, model))
+    NULL
+  }
+}
+
+peers$count_families <- function(manifest, data) {
+  formula <- as.formula(manifest$spec$formula)
+  with_zeros <- as.formula(paste(manifest$spec$formula, "| 1"))
+  x <- model.matrix(formula, data)
+  loadNamespace("fastglm")
+  function() {
+    fastglm::fastglmPure(x, data$y, poisson(), method = 2)
+    fastglm::fastglm_nb(x, data$y)
+    for (dist in c("poisson", "negbin")) fastglm::fastglm_zi(with_zeros, data, dist = dist)
+    NULL
+  }
+}
+
 peers$car <- after_fit("car", function(model, data) car::Anova(model)[[1]])
 
 peers$confint <- after_fit("stats", function(model, data) {

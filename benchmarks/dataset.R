@@ -2,12 +2,12 @@
 
 read_column <- function(column, folder, rows) {
   path <- file.path(folder, paste0(column$name, ".bin"))
-  if (column$type == "float64") {
-    return(readBin(path, "double", rows))
+  size <- c(int8 = 1, int16 = 2, int32 = 4, float32 = 4, float64 = 8)[[column$type]]
+  values <- readBin(path, if (startsWith(column$type, "int")) "integer" else "double", rows, size)
+  if (is.null(column$levels)) {
+    return(values)
   }
-  size <- c(int8 = 1, int16 = 2, int32 = 4)[[column$type]]
-  codes <- readBin(path, "integer", rows, size)
-  structure(codes + 1L, levels = column$levels, class = "factor")
+  structure(values + 1L, levels = column$levels, class = "factor")
 }
 
 read_data <- function(folder, manifest) {
@@ -22,6 +22,13 @@ read_manifest <- function(folder) {
     simplifyVector = TRUE,
     simplifyDataFrame = FALSE
   )
+}
+
+drawn <- function(drawing) {
+  svg(tempfile())
+  par(mfrow = c(2, 2))
+  force(drawing)
+  dev.off()
 }
 
 # The least time of several runs, and the last answer.

@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
+  - matplotlib-base
   - numpy
   - pandas
   - pip

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from simulate import FEW_ROWS
 from workloads import Analysis, Workload
 
 HERE = Path(__file__).resolve().parent
@@ -18,9 +19,10 @@ TIMER = RELEASE / "benchmarks" / "linkfit_timer"
 RSCRIPT = Path(sys.executable).with_name("Rscript")
 STAN_RSCRIPT = HERE.parent / "build" / "stan" / "bin" / "Rscript"
 
-INTERFACES = ("c++", "pandas", "polars", "r")
+INTERFACES = ("c++", "command", "pandas", "polars", "r")
 # No further repeat starts once this much time has gone on one program and workload.
 BUDGET_SECONDS = 30
+MOST_COMMANDS = 10
 # These override OpenBLAS's own choice of kernels, and so slow the peers.
 BLAS_OVERRIDES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 COEFFICIENT_TABLES = ("coefficients", "zero_coefficients", "dispersion_coefficients", "thresholds")
@@ -45,6 +47,7 @@ class Measurement:
 def build(workloads: list[Workload], interfaces: list[str]) -> None:
     """Builds what these workloads run, and installs the packages beside the peers."""
     targets = {"linkfit_cli" if w.whole_command else "linkfit_timer" for w in workloads}
+    targets |= {"linkfit_cli"} if "command" in interfaces else set()
     steps = [
         "source scripts/environment.sh && use_environment environment.yml env",
         'build_preset release "$@"',
@@ -72,12 +75,10 @@ def install_stan() -> None:
 
 
 def ours(workload: Workload, folder: Path, interface: str) -> Measurement:
-    if workload.whole_command:
-        spec = workload.model.spec()
-        formula = str(spec.pop("formula"))
-        command: list[str | Path] = [RELEASE / "linkfit", "fit", formula, folder / "data.csv"]
-        options = [f"--{key.replace('_', '-')}={value}" for key, value in spec.items()]
-        output, cost = _best_of(workload.repeats, [*command, *options, "--format=json"])
+    if interface == "command":
+        output, cost = _best_of(min(workload.repeats, MOST_COMMANDS), _command(workload, folder))
+        if workload.analysis and not workload.analysis.table:
+            return cost
     elif interface == "c++":
         output, cost = _run([TIMER, folder])
     elif interface == "r":
@@ -118,7 +119,13 @@ def ours(workload: Workload, folder: Path, interface: str) -> Measurement:
 
 def peer(name: str, workload: Workload, folder: Path) -> Measurement:
     in_r = name.removeprefix("R ")
-    budget = str(0 if workload.peers_once else BUDGET_SECONDS)
+    budget = str(
+        0
+        if workload.peers_once
+        else BUDGET_SECONDS / 10
+        if workload.model.rows < FEW_ROWS
+        else BUDGET_SECONDS
+    )
     if workload.whole_command:
         arguments: list[str | Path] = [in_r, folder / "data.csv", workload.model.family]
         output, cost = _best_of(workload.repeats, [RSCRIPT, HERE / "whole_command.R", *arguments])
@@ -136,6 +143,53 @@ def peer(name: str, workload: Workload, folder: Path) -> Measurement:
     return replace(cost, seconds=seconds, estimates=values)
 
 
+def after_reading(
+    peers: dict[str, Measurement], workload: Workload, folder: Path
+) -> dict[str, Measurement]:
+    """The peers' times with what R takes to start and read the data's CSV file."""
+    if workload.sampled:  # their times are for one draw
+        return peers
+    _, read = _best_of(2, [RSCRIPT, HERE / "whole_command.R", "read", folder / "data.csv"])
+    return {name: replace(own, seconds=own.seconds + read.seconds) for name, own in peers.items()}
+
+
+def _command(workload: Workload, folder: Path) -> list[str | Path]:
+    """The command line of a workload. Where that needs a saved model, this fits it."""
+    task = json.loads((folder / "manifest.json").read_text())["task"]
+    question, spec, data = task["question"], task["spec"], folder / "data.csv"
+    formula = spec.pop("formula")
+    if len(formula) > 100_000:  # too long for one argument
+        formula = "y ~ ."
+    if spec.get("family") == "ordinal":  # a file gives the classes no order
+        formula = formula.replace("y", "factor(y)", 1)
+    program, options = RELEASE / "linkfit", _flags(task["options"])
+    if question in ("predict", "simulate", "sql"):
+        model = folder / "model.json"
+        _run([program, "fit", formula, data, *_flags(spec), "--save", model])
+        if question == "sql":
+            return [program, "export", model, *options]
+        return [program, question, model, data, *options, "--format=csv"]
+    formulas = ["y ~ 1", formula] if question == "compare" else [formula]
+    page = {"plot": "plot.svg", "report": "report.html"}.get(question)
+    output: list[str | Path] = ["-o", folder / page] if page else ["--format=json"]
+    name = "fit" if question == "fit_many" else question
+    return [program, name, *formulas, data, *_flags(spec), *options, *output]
+
+
+def _flags(options: dict[str, Any]) -> list[str]:
+    flags = []
+    for key, value in options.items():
+        name = {"lambdas": "lambda", "dialect": "sql"}.get(key, key.replace("_", "-"))
+        flags.append(
+            f"--{name}"
+            if value is True
+            else f"--no-{name}"
+            if value is False
+            else f"--{name}={value}"
+        )
+    return flags
+
+
 def _by_row(answer: Any, analysis: Analysis) -> tuple[dict[str, float], dict[str, float]]:
     """An analysis's results and their units, by row number."""
     values, units = {}, {}
@@ -143,7 +197,9 @@ def _by_row(answer: Any, analysis: Analysis) -> tuple[dict[str, float], dict[str
         if analysis.unit == "width":
             row["width"] = row["upper"] - row["lower"]
         values[str(number)] = _number(row[analysis.key])
-        units[str(number)] = row[analysis.unit] if isinstance(analysis.unit, str) else analysis.unit
+        units[str(number)] = (
+            _number(row[analysis.unit]) if isinstance(analysis.unit, str) else analysis.unit
+        )
     return values, units
 
 

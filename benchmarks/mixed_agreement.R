@@ -1,7 +1,7 @@
 # Fits simulated mixed models with linkfit and glmmTMB, and checks that linkfit's log-likelihood is
 # (a) not below glmmTMB's maximum and (b) equal to glmmTMB's objective at linkfit's estimates.
-# A design on which glmmTMB gives no number is counted apart. The data and the command of each
-# design that doesn't agree are kept in FOLDER.
+# A design on which glmmTMB gives no number, or neither converges, is counted apart. The data and
+# the command of each design that doesn't agree are kept in FOLDER.
 #
 # Usage: Rscript mixed_agreement.R LINKFIT [SEED] [COUNT] [FOLDER]
 
@@ -123,7 +123,7 @@ peer_maximum <- function(design) {
   origin <- if (design$main == "uncorrelated") design$origin else 0
   data$x <- (data$z + origin) / sqrt(1 + origin^2)
   model <- peer_model(design, data, structures[[design$main]], structures[design$zeros], se = FALSE)
-  log_lik_of(model$fit$objective, design)
+  structure(log_lik_of(model$fit$objective, design), converged = model$fit$convergence == 0)
 }
 
 # Each random effect becomes one of unit variance on a column that holds linkfit's Cholesky factor.
@@ -187,7 +187,8 @@ judge <- function(design, linkfit, arguments) {
   )
   maximum <- or_missing(peer_maximum(design))
   if (!is.null(attr(output, "status"))) {
-    return(list(verdict = "FAIL: no fit", values = c(NA, maximum, NA)))
+    verdict <- if (isTRUE(attr(maximum, "converged"))) "FAIL: no fit" else "neither converged"
+    return(list(verdict = verdict, values = c(NA, maximum, NA)))
   }
   ours <- jsonlite::fromJSON(output)
   values <- c(as.numeric(ours$log_lik), maximum, or_missing(peer_objective(design, ours)))

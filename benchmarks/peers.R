@@ -7,7 +7,7 @@
 # them takes work, it gives a function that does so, which is not timed.
 
 glm_family <- function(spec) {
-  name <- if (spec$family == "gamma") "Gamma" else spec$family
+  name <- switch(spec$family, gamma = "Gamma", chartr("-", ".", spec$family))
   do.call(name, as.list(spec$link))
 }
 
@@ -55,8 +55,9 @@ peers$fastglm <- function(manifest, data) {
   y <- data$y
   family <- glm_family(manifest$spec)
   fit <- fastglm::fastglmPure
+  firth <- isTRUE(manifest$spec$firth)
   # Method 2 is Cholesky's.
-  function() setNames(fit(x, y, family, method = 2)$coefficients, colnames(x))
+  function() setNames(fit(x, y, family, method = 2, firth = firth)$coefficients, colnames(x))
 }
 
 peers$fastglm_nb <- function(manifest, data) {
@@ -92,7 +93,7 @@ peers$glm.nb <- function(manifest, data) {
 
 zero_inflated_peer <- function(fit, spec, data) {
   force(fit)
-  formula <- as.formula(paste(spec$formula, sub("~", "|", spec$zero_inflated)))
+  formula <- as.formula(paste(spec$formula, sub("~", "|", c(spec$zero_inflated, spec$hurdle))))
   function() {
     parts <- fit(formula, data, dist = spec$family)$coefficients
     c(parts$count, in_part("zero_coefficients", parts$zero))
@@ -101,6 +102,10 @@ zero_inflated_peer <- function(fit, spec, data) {
 
 peers$fastglm_zi <- function(manifest, data) {
   zero_inflated_peer(fastglm::fastglm_zi, manifest$spec, data)
+}
+
+peers$fastglm_hurdle <- function(manifest, data) {
+  zero_inflated_peer(fastglm::fastglm_hurdle, manifest$spec, data)
 }
 
 peers$pscl <- on_equal_scales(function(manifest, data) {

@@ -5,9 +5,11 @@ the form it prefers, untimed, and returns the fit to time. That gives the interc
 other estimates in linkfit's order.
 """
 
+import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import dataset
@@ -17,6 +19,7 @@ import pandas as pd
 import statsmodels.api as sm
 import tabmat
 from dataset import Manifest
+from measure import RSCRIPT
 from simulate import Array
 from sklearn import linear_model
 
@@ -25,11 +28,31 @@ Fit = Callable[[], Array]
 
 def matrix(columns: list[Array]) -> Array:
     """The columns side by side, each contiguous."""
-    return np.stack(columns).T
+    return np.stack(columns, dtype=np.promote_types(columns[-1].dtype, np.float32)).T
+
+
+def design_in_r(folder: Path) -> dict[str, Array]:
+    """The columns of a formula with interactions or splines, less the intercept."""
+    script = Path(__file__).with_name("design.R")
+    names = subprocess.check_output([RSCRIPT, script, folder], text=True).splitlines()
+    columns = np.fromfile(folder / "design").reshape(len(names), -1)
+    (folder / "design").unlink()
+    return dict(zip(names, columns, strict=True))
+
+
+def read_complete(folder: Path, manifest: Manifest) -> dict[str, Array]:
+    """The rows without a missing value. The columns of a design become the manifest's numbers."""
+    columns = dataset.read_columns(folder, manifest)
+    if any(sign in manifest["spec"]["formula"] for sign in "*("):
+        design = design_in_r(folder)
+        manifest |= {"numbers": list(design), "factors": []}
+        columns |= design
+    missing = np.any([np.isnan(columns[name]) for name in manifest["numbers"][:5]], axis=0)
+    return {name: own[~missing] for name, own in columns.items()} if missing.any() else columns
 
 
 def levels_of(manifest: Manifest) -> dict[str, list[str]]:
-    return {c["name"]: c["levels"] for c in manifest["columns"] if c["name"] in manifest["factors"]}
+    return {name: dataset.levels_of(manifest)[name] for name in manifest["factors"]}
 
 
 def with_scikit_learn(manifest: Manifest, columns: dict[str, Array]) -> Fit:
@@ -37,13 +60,15 @@ def with_scikit_learn(manifest: Manifest, columns: dict[str, Array]) -> Fit:
     model = {
         "gaussian": linear_model.Ridge(alpha=0, solver="cholesky"),
         "binomial": linear_model.LogisticRegression(C=np.inf, solver=solver),
+        "poisson": linear_model.PoissonRegressor(alpha=0, solver=solver),
+        "inverse-gaussian": linear_model.TweedieRegressor(power=3, alpha=0, solver=solver),
         "gamma": linear_model.GammaRegressor(alpha=0, solver=solver),
         "tweedie": linear_model.TweedieRegressor(power=spec.get("power"), alpha=0, solver=solver),
     }[spec["family"]]
     x = matrix([columns[name] for name in manifest["numbers"]])
 
     def fit() -> Array:
-        model.fit(x, columns["y"])
+        model.fit(x, columns["y"], columns.get("w"))
         return np.append(model.intercept_, model.coef_)
 
     return fit
@@ -51,9 +76,10 @@ def with_scikit_learn(manifest: Manifest, columns: dict[str, Array]) -> Fit:
 
 def glum_matrix(manifest: Manifest, columns: dict[str, Array]) -> tabmat.MatrixBase:
     frame = pd.DataFrame({name: columns[name] for name in manifest["numbers"]})
+    kind = np.promote_types(frame.dtypes.iloc[0], np.float32)
     for name, levels in levels_of(manifest).items():
         frame[name] = pd.Categorical.from_codes(columns[name], levels)
-    return tabmat.from_df(frame, drop_first=True)
+    return tabmat.from_df(frame, dtype=kind, drop_first=True)
 
 
 def with_glum(manifest: Manifest, columns: dict[str, Array]) -> Fit:
@@ -66,7 +92,7 @@ def with_glum(manifest: Manifest, columns: dict[str, Array]) -> Fit:
         model = glum.GeneralizedLinearRegressor(
             family=family, link=spec.get("link", "auto"), alpha=0, solver="irls-ls"
         )
-        model.fit(x, columns["y"], offset=offset)
+        model.fit(x, columns["y"], columns.get("w"), offset=offset)
         return np.append(model.intercept_, model.coef_)
 
     return fit
@@ -104,6 +130,7 @@ def with_statsmodels(manifest: Manifest, columns: dict[str, Array]) -> Fit:
     model = {
         "binomial": sm.Probit if spec.get("link") == "probit" else sm.Logit,
         "negbin": sm.NegativeBinomial,
+        "negbin1": partial(sm.NegativeBinomial, loglike_method="nb1"),
     }[spec["family"]]
     # The negative binomial's last parameter is its dispersion.
     return lambda: model(y, x, check_rank=False).fit(method="newton", disp=0).params[: x.shape[1]]
@@ -119,7 +146,7 @@ PEERS = {
 
 def main(peer: str, folder: Path, budget: float) -> None:
     manifest = dataset.read_manifest(folder)
-    columns = dataset.read_columns(folder, manifest)
+    columns = read_complete(folder, manifest)
     fit = PEERS[peer](manifest, columns)
     times: list[float] = []
     while len(times) < manifest["repeats"] and sum(times) <= budget:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from measure import Measurement
-from workloads import Workload
+from workloads import USUAL_TARGET, Workload
 
 # How far a peer's estimate may be from ours, in our standard errors. The peers stop short of the
 # maximum at their default tolerances, and this leaves them room.
@@ -76,7 +76,10 @@ class Outcome:
         """Whether each target is met, or None if it was not measured."""
         workload, ours = self.workload, self.ours
         targets: dict[str, bool | None] = {}
-        if goal := (self.interface != "c++" and workload.package_target) or workload.target:
+        goal = (self.interface != "c++" and workload.package_target) or workload.target
+        if self.interface == "command" and workload.peers and not workload.whole_command:
+            goal = USUAL_TARGET
+        if goal:
             if workload.absolute:
                 targets[f"< {goal:g} s"] = ours.seconds < goal if ours else None
             elif workload.baseline:
@@ -98,6 +101,7 @@ class Outcome:
                 if term not in self.separated_terms
             )
             for name, peer in self.peers.items()
+            if peer.estimates
         }
 
     def _cost(self, measured: Measurement) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+FEW_ROWS = 10_000
 VARIANTS = {
     "sorted": "rows are in order of the largest factor, then of the response",
     "rare-events": "about one row in a hundred has a success, a count or an uncensored time",
@@ -37,6 +38,13 @@ class Model:
     zero_numbers: int = 0  # predictors of the extra zeros
     dispersion_numbers: int = 0  # predictors of log(sd)
     levels_without_events: int = 0  # in the last factor
+    hurdle: bool = False  # `zero_numbers` predict a hurdle
+    firth: bool = False
+    terms: str = ""  # stands for the right side of the formula
+    weighted: bool = False
+    missing: bool = False  # a hundredth of each of the first five numbers
+    storage: str = "float64"  # of the numbers
+    text: bool = False  # factors come as a text for each row, and not as codes
     variants: tuple[str, ...] = ()
 
     def vary(self, variants: list[str]) -> "Model":
@@ -49,11 +57,16 @@ class Model:
         return replace(self, variants=tuple(v for v in VARIANTS if v in variants and applies[v]))
 
     def with_rows(self, rows: int) -> "Model":
-        """The model on so many rows, with fewer levels if they would have under five rows each."""
+        """The model on so many rows, with no more columns and levels than they can support."""
+        model = replace(self, rows=rows)
+        if rows < FEW_ROWS:
+            numbers = self.numbers if self.numbers > self.rows else min(self.numbers, 5)
+            model = replace(model, numbers=numbers, factors=tuple(3 for _ in self.factors[:2]))
+            model = replace(model, levels_without_events=min(self.levels_without_events, 1))
         factors, groups = (
-            tuple(min(n, rows // 5) for n in of) for of in (self.factors, self.groups)
+            tuple(min(n, rows // 10) for n in of) for of in (model.factors, model.groups)
         )
-        return replace(self, rows=rows, factors=factors, groups=groups)
+        return replace(model, factors=factors, groups=groups)
 
     def names(self) -> dict[str, list[str]]:
         """The predictors, by their part in the model."""
@@ -73,12 +86,14 @@ class Model:
         terms = [names["numbers"], names["factors"] + bars]
         right = (" | " if self.absorbed else " + ").join(" + ".join(own) for own in terms if own)
         options: dict[str, str | float | None] = {
-            "formula": f"{response} ~ {right}",
+            "formula": f"{response} ~ {self.terms or right}",
             "family": self.family,
             "link": self.link,
             "power": self.power,
             "exposure": "exposure" if self.exposure else None,
-            "zero_inflated": auxiliary if self.zero_numbers else None,
+            "weights": "w" if self.weighted else None,
+            "firth": self.firth or None,
+            "hurdle" if self.hurdle else "zero_inflated": auxiliary if self.zero_numbers else None,
             "dispersion": auxiliary if self.dispersion_numbers else None,
         }
         return {key: value for key, value in options.items() if value is not None}
@@ -113,7 +128,7 @@ def level_names(count: int) -> list[str]:
 
 
 def simulate(model: Model, seed: int) -> dict[str, Array]:
-    """The columns by name: numbers as float64, and factors as integer codes from 0."""
+    """The columns by name: numbers, and factors as integer codes from 0."""
     rng = np.random.default_rng(seed)
     names = model.names()
     columns: dict[str, Array] = {}
@@ -121,6 +136,9 @@ def simulate(model: Model, seed: int) -> dict[str, Array]:
     # A multinomial has a predictor for each class but the first.
     predictors = model.classes - 1 if model.family == "multinomial" else 1
     eta = _add_numbers(columns, names["numbers"], model.rows, predictors, rng) + _intercept(model)
+    for name in names["numbers"]:
+        whole = np.round(columns[name] * 100) if model.storage == "int32" else columns[name]
+        columns[name] = whole.astype(model.storage)
     auxiliary = _add_numbers(columns, names["auxiliary"], model.rows, 1, rng)
     for name, levels in zip(names["factors"], model.factors, strict=True):
         columns[name] = _factor(model, levels, rng)
@@ -149,6 +167,10 @@ def simulate(model: Model, seed: int) -> dict[str, Array]:
         follow_up = rng.lognormal(_intercept(model) + _log_follow_up(model), 0.5, model.rows)
         columns["event"] = (y <= follow_up).astype(np.float64)
         y = np.minimum(y, follow_up)
+    if model.weighted:
+        columns["w"] = rng.uniform(0.5, 2, model.rows)
+    for name in names["numbers"][:5] if model.missing else []:
+        columns[name][rng.random(model.rows) < 0.01] = np.nan
     if model.part_rows:
         parts = model.rows // model.part_rows
         columns["part"] = as_codes(rng.permutation(model.rows) % parts, parts)
@@ -203,6 +225,8 @@ _RARE_EVENT_FAMILIES = {*_RARE_INTERCEPTS, "lognormal", "weibull", "loglogistic"
 def _intercept(model: Model) -> float:
     if "rare-events" in model.variants and not model.censored:
         return -2.85 if model.link == "probit" else _RARE_INTERCEPTS[model.family]
+    if model.link in ("sqrt", "inverse"):
+        return 5.0  # far from the bound of 0
     return {"binomial": -0.5, "poisson": -2.0}.get(model.family, 0.5)
 
 
@@ -212,8 +236,14 @@ def _log_follow_up(model: Model) -> float:
 
 
 def _binomial(model: Model, eta: Array, rng: Generator) -> Array:
+    if model.link == "cloglog":
+        return -rng.gumbel(size=model.rows) < eta
     noise = rng.normal if model.link == "probit" else rng.logistic
     return noise(size=model.rows) < eta
+
+
+def _mean(model: Model, eta: Array) -> Array:
+    return eta**2 if model.link == "sqrt" else 1 / eta if model.link == "inverse" else np.exp(eta)
 
 
 def _beta(_: Model, eta: Array, rng: Generator) -> Array:
@@ -250,8 +280,12 @@ def _ordinal(model: Model, eta: Array, rng: Generator) -> Array:
 _RESPONSES: dict[str, Callable[[Model, Array, Generator], Array]] = {
     "gaussian": lambda _, eta, rng: rng.normal(eta),
     "binomial": _binomial,
-    "poisson": lambda _, eta, rng: rng.poisson(np.exp(eta)),
-    "gamma": lambda _, eta, rng: rng.gamma(2, np.exp(eta) / 2),
+    "quasibinomial": _binomial,
+    "poisson": lambda model, eta, rng: rng.poisson(_mean(model, eta)),
+    "quasipoisson": lambda _, eta, rng: rng.poisson(rng.gamma(np.exp(eta))),
+    "gamma": lambda model, eta, rng: rng.gamma(2, _mean(model, eta) / 2),
+    "inverse-gaussian": lambda _, eta, rng: rng.wald(np.exp(eta), 20),
+    "negbin1": lambda _, eta, rng: rng.poisson(rng.gamma(np.exp(eta))),
     "negbin": lambda _, eta, rng: rng.poisson(rng.gamma(2, np.exp(eta) / 2)),
     "tweedie": _tweedie,
     "beta": _beta,

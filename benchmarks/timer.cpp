@@ -22,6 +22,7 @@
 
 #include "base/buffer.h"
 #include "base/errors.h"
+#include "linkfit/analysis.h"
 #include "linkfit/named.h"
 
 namespace linkfit {
@@ -55,21 +56,37 @@ class Dataset {
     for (const Json& column : manifest.at("columns")) {
       const std::string name = column.at("name");
       const File path = folder / (name + ".bin");
-      if (column.at("type") == "float64") {
-        table_.add(name, load<double>(path));
-      } else if (column.at("type") == "int8") {
-        table_.add_factor(name, load<std::int8_t>(path), column.at("levels").get<Labels>());
-      } else if (column.at("type") == "int16") {
-        table_.add_factor(name, load<std::int16_t>(path), column.at("levels").get<Labels>());
-      } else {
-        table_.add_factor(name, load<std::int32_t>(path), column.at("levels").get<Labels>());
-      }
+      const std::string type = column.at("type");
+      const bool text = manifest.at("text");
+      if (type == "float64") table_.add(name, load<double>(path));
+      if (type == "float32") table_.add(name, load<float>(path));
+      if (type == "int8") add_whole(name, load<std::int8_t>(path), column, text);
+      if (type == "int16") add_whole(name, load<std::int16_t>(path), column, text);
+      if (type == "int32") add_whole(name, load<std::int32_t>(path), column, text);
     }
   }
 
   [[nodiscard]] const Table& table() const { return table_; }
 
  private:
+  template <class T>
+  void add_whole(const std::string& name, std::span<const T> values, const Json& column,
+                 bool text) {
+    if (!column.contains("levels")) {
+      table_.add(name, values);
+      return;
+    }
+    const auto levels = column.at("levels").get<Labels>();
+    if (!text) {
+      table_.add_factor(name, values, levels);
+      return;
+    }
+    std::vector<std::optional<std::string>> texts;
+    texts.reserve(values.size());
+    for (const T code : values) texts.emplace_back(levels[code]);
+    table_.add_text(name, texts);
+  }
+
   template <class T>
   std::span<const T> load(const File& path) {
     // numpy's large arrays start 16 bytes into a page.
@@ -140,10 +157,18 @@ void run(std::span<char*> arguments) {
     std::cout << timed(
         repeats, [&] { return ask_for_posterior(spec, data.table(), options).summary(); },
         std::identity());
+  } else if (question == "suggest") {
+    std::cout << timed(
+        repeats, [&] { return ask_for_family(spec, data.table()); }, std::identity());
+  } else if (question == "compare") {
+    const std::vector models{fit(spec_of({{"formula", "y ~ 1"}}, spec), data.table()), fit_it()};
+    std::cout << timed(repeats, [&] { return compare(models); }, std::identity());
   } else {
     const Model model = fit_it();
+    const bool checked = task.at("checked");
     std::cout << timed(
-        repeats, [&] { return ask(question, model, data.table(), options); }, std::identity());
+        repeats, [&] { return ask(question, model, data.table(), options); },
+        [&](const Result& result) { return checked ? result : Result{}; });
   }
   std::cout << '\n';
 }

@@ -3,11 +3,12 @@
 # It fits y on every other column, and prints each estimate as a name, a tab and
 # a number. The caller times it.
 
-with_glm <- function(file, family) {
-  # Loading data.table costs more than it saves on a small file.
-  data <- if (file.size(file) < 1e6) read.csv(file) else read_quickly(file)
-  coef(glm(y ~ ., family, data))
-}
+# Loading data.table costs more than it saves on a small file.
+read_any <- function(file) if (file.size(file) < 1e6) read.csv(file) else read_quickly(file)
+
+with_glm <- function(file, family) coef(glm(y ~ ., family, read_any(file)))
+
+only_read <- function(file, family) c(rows = nrow(read_any(file)))
 
 with_fastglm <- function(file, family) {
   data <- read_quickly(file)
@@ -22,6 +23,6 @@ read_quickly <- function(file) {
 }
 
 arguments <- commandArgs(trailingOnly = TRUE)
-peer <- list(glm = with_glm, fastglm = with_fastglm)[[arguments[1]]]
+peer <- list(glm = with_glm, fastglm = with_fastglm, read = only_read)[[arguments[1]]]
 estimates <- peer(arguments[2], match.fun(arguments[3])())
 writeLines(sprintf("%s\t%.17g", names(estimates), estimates))

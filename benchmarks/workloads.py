@@ -10,7 +10,7 @@ class Analysis:
     """What is timed in place of a fit, and which of its results is held against the peer's."""
 
     question: str  # a command, "fit" or "fit_many"
-    table: str = ""  # none where there is no peer
+    table: str = ""  # none where the peer has no such result
     key: str = ""
     # Stands for a standard error in the gap: a number, a key, or "width" for the interval's.
     unit: str | float = 1
@@ -46,6 +46,8 @@ class Workload:
     # Our time then includes a fit. The peers are those of analysis_peers.R, whose time does not.
     analysis: Analysis | None = None
 
+
+USUAL_TARGET = 2
 
 _TALL = Model("binomial", 1_000_000, 50)
 _SMALL = Model("binomial", 1000, 5)
@@ -91,6 +93,34 @@ WORKLOADS = {workload.name: workload for workload in (
     Workload("probit", Model("binomial", 1_000_000, 20, link="probit"), 2,
              ("R fastglm", "statsmodels"), ("R fixest", "R glm")),
     Workload("tweedie", Model("tweedie", 1_000_000, 10, power=1.5), 2, ("scikit-learn", "glum")),
+    Workload("poisson", Model("poisson", 1_000_000, 15), 2, ("scikit-learn", "R fastglm")),
+    Workload("quasipoisson", Model("quasipoisson", 1_000_000, 12), 2, ("R fastglm",)),
+    Workload("quasibinomial", Model("quasibinomial", 1_000_000, 12), 2, ("R fastglm",)),
+    Workload("inverse-gaussian", Model("inverse-gaussian", 1_000_000, 12, link="log"), 2,
+             ("scikit-learn", "R fastglm")),
+    Workload("negbin1", Model("negbin1", 1_000_000, 8), 2, ("statsmodels",), peers_once=True),
+    Workload("hurdle", Model("negbin", 1_000_000, 8, zero_numbers=2, hurdle=True), 2,
+             ("R fastglm_hurdle",), peers_once=True),
+    Workload("firth", Model("binomial", 1_000_000, 12, firth=True), 2, ("R fastglm",)),
+    Workload("cloglog", Model("binomial", 1_000_000, 15, link="cloglog"), 2, ("R fastglm",)),
+    Workload("sqrt", Model("poisson", 1_000_000, 15, link="sqrt"), 2, ("R fastglm",)),
+    Workload("inverse", Model("gamma", 1_000_000, 15, link="inverse"), 2, ("R fastglm",)),
+    Workload("weights", Model("gamma", 1_000_000, 15, link="log", weighted=True), 2,
+             ("scikit-learn", "glum")),
+    Workload("missing", Model("binomial", 1_000_000, 15, missing=True), 2,
+             ("scikit-learn", "glum")),
+    Workload("float32", Model("binomial", 1_000_000, 30, storage="float32"), 2,
+             ("scikit-learn", "glum")),
+    Workload("integers", Model("poisson", 1_000_000, 15, storage="int32"), 2,
+             ("scikit-learn", "glum")),
+    Workload("text", Model("poisson", 1_000_000, 3, factors=(8, 30, 120), text=True), 2,
+             ("glum", "R fixest")),
+    Workload("interactions", Model("binomial", 1_000_000, 3, factors=(3, 8),
+                                   terms="x1 * f2 + x2 * x3 + f1 * f2"), 2,
+             ("scikit-learn", "glum")),
+    Workload("splines", Model("poisson", 1_000_000, 4,
+                              terms="ns(x1, 5) + bs(x2, df = 6) + poly(x3, 3) + x4"), 2,
+             ("scikit-learn", "glum")),
     Workload("glmm", _GROUPED, 50, _TMB, ("R glmer",), peers_once=True),
     Workload("crossed", replace(_GROUPED, groups=(2000, 200)), 20, _TMB, peers_once=True),
     Workload("insteval", InstEval(), 5, ("R lmer",), peers_once=True),
@@ -146,6 +176,20 @@ WORKLOADS = {workload.name: workload for workload in (
     Workload("validate", Model("binomial", 500_000, 20), 2,
              ("scikit-learn", "R fastglm_folds"), peers_once=True, analysis=_VALIDATE),
     Workload("validate-claims", _POLICIES, 2, ("glum",), peers_once=True, analysis=_VALIDATE),
+    Workload("drop1", _SURVEY, 2, ("R drop1",), analysis=Analysis("drop1")),
+    Workload("predict", _SURVEY, 2, ("R predict",), analysis=Analysis("predict")),
+    Workload("simulate", _SURVEY, 2, ("R simulate",), analysis=Analysis("simulate")),
+    Workload("compare", _SURVEY, 2, ("R anova",), analysis=Analysis("compare")),
+    Workload("surface", Model("binomial", 200_000, 1), 2, ("R surface",), peers_once=True,
+             analysis=Analysis("surface")),
+    Workload("check", _SURVEY, 2, ("R checks",), peers_once=True, analysis=Analysis("check")),
+    Workload("suggest", Model("negbin", 200_000, 8), 2, ("R count_families",), peers_once=True,
+             analysis=Analysis("suggest", spec={"family": None})),
+    Workload("plot", _SURVEY, 2, ("R plot",), peers_once=True,
+             analysis=Analysis("plot", options={"kind": "diagnostics"})),
+    Workload("explain", _SURVEY, 1, absolute=True, analysis=Analysis("explain")),
+    Workload("export", _SURVEY, 1, absolute=True,
+             analysis=Analysis("sql", options={"dialect": "duckdb"})),
     Workload("report", _POLICIES, 5, absolute=True, repeats=2, analysis=Analysis("report")),
     Workload("report-logistic", replace(_SURVEY, rows=1_000_000), 5, absolute=True, repeats=2,
              analysis=Analysis("report")),

@@ -112,10 +112,11 @@ Result NewRows::print_by_batch(const Table& table,
 }
 
 Model NewRows::model() const {
-  if (data_path_.has_value() == !at_.empty()) {
+  Model model = load_model(model_path_);
+  if (data_path_ ? !at_.empty() : at_.empty() && !model.inputs().empty()) {
     refuse("The model needs either DATA or --at, as in --at 'Time=6'. Give exactly one.");
   }
-  return load_model(model_path_);
+  return model;
 }
 
 Data NewRows::read(const std::vector<Field>& inputs, const std::vector<Field>& required,
@@ -169,6 +170,7 @@ Data NewRows::read_at() {
     refuse("--at gives no value for {}. Add one, as in --at '{}=VALUE'.", list_of(missing),
            missing.front());
   }
+  if (at_.empty()) return {Table({}, {Batch{.rows = 1}}), {}};
   shown_ = points.names;
   return {table_of_cells(points.names, points.rows, reading_), {}};
 }

@@ -87,6 +87,8 @@ Result residuals(const Spec& spec, const Source& data, const ResidualsOptions& o
 Result compare(std::span<const Spec> specs, const Source& data, const Control& control = {});
 /// The same for models as they were fitted, which must have seen the same rows.
 Result compare(std::span<const Model> models);
+/// Models with their data. They are fitted again only if they can't be compared as they are.
+Result compare(std::span<const Model> models, const Source& data, const Control& control = {});
 
 struct SelectOptions {
   std::optional<int> size{};  ///< exactly this many terms

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -154,7 +154,10 @@ def check_memory(memory: str, /) -> None: ...
 def suggest(
     spec: Spec, data: Source, arguments: Mapping[str, object], threads: int, /
 ) -> Result: ...
+@overload
 def compare_models(models: Sequence[Model], /) -> Result: ...
+@overload
+def compare_models(models: Sequence[Model], data: Source, threads: int, /) -> Result: ...
 def compare_posteriors(
     posteriors: Sequence[Posterior], data: Source, threads: int, /
 ) -> Result: ...

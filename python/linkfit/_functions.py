@@ -266,8 +266,8 @@ def compare(
 ) -> Any:
     """Ranks fits or formulas by AIC, and tests each against the one before it if it nests that.
 
-    With `data`, or fits that share theirs, all are refitted on the rows that all can use. Each is
-    then tried with each `family`, and with the other `options` of `fit`.
+    With `data`, or fits that share theirs, all are judged on the rows that all can use. Each is
+    tried with each `family`, and with the other `options` of `fit`.
 
     Posteriors are ranked as they are, by how well they predict a row that is left out (PSIS-LOO).
     """
@@ -294,7 +294,10 @@ def compare(
     families = [family] if family is None or isinstance(family, str) else family
     specs = [_spec_of(model, {**options, "family": each}) for model in models for each in families]
     source = read_some(frame, [name for spec in specs for name in spec.columns_used(frame.names())])
-    result = _core.compare_specs(specs, source, threads)
+    if len(fits) == len(models) and data is None and family is None and not options:
+        result = _core.compare_models([own._model for own in fits], source, threads)
+    else:
+        result = _core.compare_specs(specs, source, threads)
     warn(result.notes, 1)
     return frame.table(result.tables["models"])
 

@@ -139,6 +139,10 @@ void bind_model(nb::module_& module) {
                });
              });
   module.def("compare_models", [](const std::vector<Model>& models) { return compare(models); });
+  module.def("compare_models", [](const std::vector<Model>& models, const Source& data,
+                                  int threads) {
+    return watched(threads, [&](const Control& control) { return compare(models, data, control); });
+  });
   module.def("compare_specs", [](const std::vector<Spec>& specs, const Source& data, int threads) {
     return watched(threads, [&](const Control& control) { return compare(specs, data, control); });
   });

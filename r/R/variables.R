@@ -217,7 +217,7 @@ read_terms <- function(reader, expression) {
 
 read_response <- function(reader, expression) {
   head <- function_of(expression)
-  if (head %in% c("cbind", "Surv") && length(expression) == 3 && is.null(names(expression))) {
+  if (head %in% c("cbind", "Surv") && is_pair(expression)) {
     return(call(
       head,
       read_variable(reader, expression[[2]]),

@@ -170,18 +170,16 @@ SEXP call_suggest(SEXP arguments, SEXP coding, SEXP columns, SEXP threads, SEXP 
   });
 }
 
-/// With columns, the models are refitted on the rows that all can use.
+/// With columns, the models are refitted where they need it.
 SEXP call_compare(SEXP handles, SEXP columns, SEXP threads) {
   return guarded([&]() -> SEXP {
     std::vector<Model> models;
-    std::vector<Spec> specs;
-    for (const SEXP handle : cpp11::list(handles))
-      specs.push_back(models.emplace_back(model_of(handle)).spec());
+    for (const SEXP handle : cpp11::list(handles)) models.push_back(model_of(handle));
     if (Rf_isNull(columns) != 0) return to_r(with_keywords(compare(models)), true);
     const Table table = table_of(columns);
     return to_r(
         with_keywords(watched(
-            threads, [&](const Control& control) { return compare(specs, table, control); })),
+            threads, [&](const Control& control) { return compare(models, table, control); })),
         true);
   });
 }

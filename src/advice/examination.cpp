@@ -22,9 +22,7 @@ Study study_of(const Spec& spec, const Source& data, const std::string& group,
   if (!group.empty()) design.cluster = group;
   Spec own = by_likelihood(spec);
   own.firth = false;
-  Study study(own, design, data, control);
-  require_errors_of_effects(study.model(), "Checking a model");
-  return study;
+  return {own, design, data, control};
 }
 
 double likelihood_dispersion(const Study& study) {
@@ -47,12 +45,16 @@ double likelihood_dispersion(const Study& study) {
 
 Examination::Examination(const Spec& spec, const Source& data, const CheckOptions& options,
                          const Control& control)
+    : Examination(spec, study_of(spec, data, options.group, control), options) {}
+
+Examination::Examination(const Spec& spec, Study fitted, const CheckOptions& options)
     : spec(spec),
       options(options),
-      joint(study_of(spec, data, options.group, control)),
+      joint(std::move(fitted)),
       study(joint.as_glm()),
       outline(study.model().design.outline()),
       dispersion(likelihood_dispersion(study)) {
+  require_errors_of_effects(joint.model(), "Checking a model");
   std::vector<bool> in_main = study.maximum().identified;
   std::fill(in_main.begin() + study.shape().predictors[0].size(), in_main.end(), false);
   const Point point = without_limit(widened(study.shape(), study.maximum().point, in_main));

@@ -31,6 +31,9 @@ struct Finding {
 struct Examination {
   Examination(const Spec& spec, const Source& data, const CheckOptions& options,
               const Control& control);
+  /// `fitted` is `by_likelihood` of the spec, without Firth's penalty and with any group as its
+  /// cluster.
+  Examination(const Spec& spec, Study fitted, const CheckOptions& options);
 
   /// The call of a command on the user's spec, after `change` has altered it.
   template <class Change>

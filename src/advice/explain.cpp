@@ -1,3 +1,5 @@
+#include "advice/explain.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -133,7 +135,10 @@ std::optional<ResultTable> predictions(const Study& study, const Inputs& inputs,
 
 Result explain(const Spec& spec, const Source& data, const ExplainOptions& options,
                const Control& control) {
-  const Study study(spec, data, control);
+  return explain(Study(spec, data, control), options);
+}
+
+Result explain(const Study& study, const ExplainOptions& options) {
   const ModelState& model = study.model();
   const Inputs inputs(study);
   const Meanings meanings(study, inputs, options.level);

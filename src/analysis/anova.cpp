@@ -1,3 +1,5 @@
+#include "analysis/anova.h"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -241,6 +243,28 @@ void add_notes(const Study& study, const Method& method, const std::vector<Test>
       {"no_test", fmt::format("There is no test of {}: {}.", list_of(untested), cause)});
 }
 
+Result result_of(const Study& study, const Method& method, const std::vector<Test>& tests) {
+  Result result = study.result();
+  if (!method.as_coded) result.values.push_back({"type", std::int64_t{method.type}});
+  result.values.push_back({"test", method.test});
+  result.heading.push_back({"Tests", description(study, method)});
+  for (const Role role : {Role::main, Role::dispersion, Role::zero}) {
+    std::vector<Test> rows = tests;
+    std::erase_if(rows, [&](const Test& row) { return row.role != role; });
+    if (!rows.empty()) result.tables.push_back(table_of(study, method, rows));
+  }
+  if (study.family().traits().dispersion == Family::Dispersion::pearson && !study.is_mixed()) {
+    const Estimates& whole = study.estimates();
+    result.values.push_back({"dispersion", whole.dispersion});
+    result.values.push_back(whole_number("df_residual", whole.df_residual));
+    result.footing.push_back({study.model().is_linear() ? "Residual variance" : "Dispersion",
+                              fmt::format("{} on {:.0f} degrees of freedom",
+                                          brief(whole.dispersion), whole.df_residual)});
+  }
+  add_notes(study, method, tests, result);
+  return result;
+}
+
 Result test_terms(const Spec& spec, const Source& data, const AnovaOptions& options, bool as_coded,
                   const Control& control) {
   // R's spellings serve too.
@@ -269,26 +293,7 @@ Result test_terms(const Spec& spec, const Source& data, const AnovaOptions& opti
       tests[i].denominator_df = restricted[i].denominator_df;
     }
   }
-
-  Result result = study.result();
-  if (!as_coded) result.values.push_back({"type", std::int64_t{options.type}});
-  result.values.push_back({"test", method.test});
-  result.heading.push_back({"Tests", description(study, method)});
-  for (const Role role : {Role::main, Role::dispersion, Role::zero}) {
-    std::vector<Test> rows = tests;
-    std::erase_if(rows, [&](const Test& row) { return row.role != role; });
-    if (!rows.empty()) result.tables.push_back(table_of(study, method, rows));
-  }
-  if (study.family().traits().dispersion == Family::Dispersion::pearson && !study.is_mixed()) {
-    const Estimates& whole = study.estimates();
-    result.values.push_back({"dispersion", whole.dispersion});
-    result.values.push_back(whole_number("df_residual", whole.df_residual));
-    result.footing.push_back({study.model().is_linear() ? "Residual variance" : "Dispersion",
-                              fmt::format("{} on {:.0f} degrees of freedom",
-                                          brief(whole.dispersion), whole.df_residual)});
-  }
-  add_notes(study, method, tests, result);
-  return result;
+  return result_of(study, method, tests);
 }
 
 }  // namespace
@@ -298,6 +303,13 @@ Result anova(const Spec& spec, const Source& data, const AnovaOptions& options,
   if (options.type < 1 || options.type > 3)
     refuse("There is no --type {}. Give 1, 2 or 3.", options.type);
   return test_terms(spec, data, options, false, control);
+}
+
+Result anova_of_type_2(const Study& study) {
+  const Study glm = study.as_glm();
+  Method method = method_of(study.model().spec, glm.model(), "");
+  method.type = 2;
+  return result_of(glm, method, run_tests(glm, method));
 }
 
 Result drop1(const Spec& spec, const Source& data, const Drop1Options& options,

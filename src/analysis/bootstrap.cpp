@@ -7,6 +7,7 @@
 #include "analysis/spread_intervals.h"
 #include "base/errors.h"
 #include "base/probability.h"
+#include "base/rounding.h"
 #include "model/robust.h"
 #include "model/summary.h"
 #include "solve/refit.h"
@@ -38,7 +39,7 @@ Matrix draw_estimates(const Study& study, const Resampler& resampler,
   const Refit plan{.in_use = study.maximum().identified, .start = study.maximum().point};
   Matrix estimates = Matrix::Constant(draws_of(options), std::ssize(parameters), kUndefined);
   study.workers().begin("Resampling", draws_of(options));
-  study.share((draws_of(options) + kInTask - 1) / kInTask, [&](std::size_t task, Workers& workers) {
+  study.share(parts_for(draws_of(options), kInTask), [&](std::size_t task, Workers& workers) {
     Variant variant(study, resampler.rowset(), workers);
     std::vector<double> room;
     const int first = static_cast<int>(task) * kInTask;

@@ -10,6 +10,7 @@
 #include "base/errors.h"
 #include "base/probability.h"
 #include "base/roots.h"
+#include "base/rounding.h"
 #include "linkfit/analysis.h"
 #include "model/summary.h"
 #include "solve/probe.h"
@@ -37,7 +38,7 @@ class PowerProfile {
   double at(double power) {
     constexpr Index kInTask = 1 << 15;
     auto y = Eigen::ArrayXd::Map(variant_.own_y().data(), logs_.size());
-    study_.workers().for_each((y.size() + kInTask - 1) / kInTask, [&](std::size_t task) {
+    study_.workers().for_each(parts_for(y.size(), kInTask), [&](std::size_t task) {
       const Index first = static_cast<Index>(task) * kInTask;
       const auto logs = logs_.segment(first, std::min(kInTask, y.size() - first));
       auto own = y.segment(first, logs.size());

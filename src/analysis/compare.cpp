@@ -133,6 +133,20 @@ Result rank(const std::vector<Candidate>& candidates) {
   return result;
 }
 
+/// Other rows and REML call for a new fit, and only the columns can show some nestings.
+bool needs_data(std::span<const Model> models) {
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    const ModelState& model = models[i].state();
+    const ModelState& before = models[i == 0 ? 0 : i - 1].state();
+    if (model.fingerprint != before.fingerprint || model.is_restricted() ||
+        std::ranges::count(model.estimates.notes, "rows_dropped", &Note::code) > 0 ||
+        (model.estimates.parameters > before.estimates.parameters &&
+         nesting_of({&before}, {&model}) == Nesting::none))
+      return true;
+  }
+  return false;
+}
+
 void note_robust(bool robust, Result& result) {
   if (robust)
     result.notes.push_back({"not_robust",
@@ -150,6 +164,13 @@ Result compare(std::span<const Model> models) {
   Result result = rank(candidates);
   note_robust(std::ranges::any_of(models, is_robust, &Model::spec), result);
   return result;
+}
+
+Result compare(std::span<const Model> models, const Source& data, const Control& control) {
+  if (!needs_data(models)) return compare(models);
+  std::vector<Spec> specs;
+  for (const Model& model : models) specs.push_back(model.spec());
+  return compare(specs, data, control);
 }
 
 Result compare(std::span<const Spec> specs, const Source& data, const Control& control) {

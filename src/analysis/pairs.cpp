@@ -7,6 +7,7 @@
 #include "analysis/effects.h"
 #include "base/errors.h"
 #include "base/probability.h"
+#include "base/rounding.h"
 #include "base/tukey.h"
 #include "model/summary.h"
 #include "model/wald.h"
@@ -99,7 +100,7 @@ void adjust(const Study& study, const std::string& method, double level, double 
   };
   const double usual_df = study.model().test_df();
   const double usual = multiple_at(usual_df);
-  study.workers().for_each((tested.size() + kInTask - 1) / kInTask, [&](std::size_t task) {
+  study.workers().for_each(parts_for(tested.size(), kInTask), [&](std::size_t task) {
     for (std::size_t i = task * kInTask; i < std::min((task + 1) * kInTask, tested.size()); ++i) {
       const double df = tested[i]->df;
       tested[i]->multiple = df == usual_df ? usual : multiple_at(df);

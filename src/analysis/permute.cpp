@@ -14,6 +14,7 @@
 #include "analysis/rowset.h"
 #include "analysis/submodels.h"
 #include "base/errors.h"
+#include "base/rounding.h"
 #include "linkfit/analysis.h"
 #include "model/summary.h"
 #include "pass/row_terms.h"
@@ -111,7 +112,7 @@ void run_draws(const Study& study, const Shuffled& shuffled, const PermuteOption
       [&](double statistic) { test.statistic = statistic; });
   if (std::isnan(test.statistic)) return;
   std::atomic<int> extreme = 0;
-  study.share((options.draws + kInTask - 1) / kInTask, [&](std::size_t task, Workers& workers) {
+  study.share(parts_for(options.draws, kInTask), [&](std::size_t task, Workers& workers) {
     int draw = static_cast<int>(task) * kInTask;
     const int end = std::min(draw + kInTask, options.draws);
     const auto deal = [&](std::vector<std::uint32_t>& order) {

@@ -8,8 +8,6 @@
 namespace linkfit {
 namespace {
 
-bool is_restricted(const ModelState& model) { return model.has_reml() && !model.spec.ml; }
-
 /// A probability and a density are in different units, and so are the densities of two variables.
 void check_comparable(const ModelState& one, const ModelState& other) {
   const std::string& response = one.design.layout().response.name;
@@ -42,12 +40,8 @@ void check_comparable(const ModelState& one, const ModelState& other) {
         "Compare families of one kind, and judge between kinds by their residuals.",
         one.family->traits().name, other.family->traits().name);
   }
-  const auto takes_precisions = [](const ModelState& model) {
-    const std::string& name = model.family->traits().name;
-    return model.spec.hurdle.empty() && (name == "gaussian" || name == "gamma" ||
-                                         name == "inverse-gaussian" || name == "tweedie");
-  };
-  if (!one.spec.weights.empty() && takes_precisions(one) != takes_precisions(other)) {
+  if (!one.spec.weights.empty() && one.family->traits().weights_are_precisions !=
+                                       other.family->traits().weights_are_precisions) {
     refuse(
         "The {} and {} models can't be compared with --weights: one takes a weight as a precision, "
         "and the other as a number of copies. If they are copies, use --freq.",
@@ -56,8 +50,8 @@ void check_comparable(const ModelState& one, const ModelState& other) {
   const auto columns = [](const ModelState& model) {
     return model.design.layout().predictors[0].column_names;
   };
-  if ((is_restricted(one) || is_restricted(other)) &&
-      (is_restricted(one) != is_restricted(other) || columns(one) != columns(other))) {
+  if ((one.is_restricted() || other.is_restricted()) &&
+      (one.is_restricted() != other.is_restricted() || columns(one) != columns(other))) {
     refuse(
         "A REML likelihood can only be compared with another of the same main formula. Give the "
         "data too, and the models are refitted by maximum likelihood.");

@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "model/estimates.h"
 #include "model/penalised.h"
+#include "model/robust.h"
 #include "model/summary.h"
 
 namespace linkfit {
@@ -12,6 +13,7 @@ namespace linkfit {
 Study::Study(const Spec& spec, const DesignSpec& design, const Source& data, const Control& control,
              bool takes_penalty)
     : data_(&data),
+      control_(control),
       workers_(std::make_shared<Workers>(control)),
       fitting_([&] {
         if (!takes_penalty) require_no_penalty(spec);
@@ -39,6 +41,12 @@ Study Study::as_glm() const {
                                                        brief(std::get<double>(held.value)))});
   }
   return glm;
+}
+
+Study Study::by_likelihood() const {
+  const Spec& spec = model_->spec;
+  if (!model_->is_restricted() && !is_robust(spec)) return *this;
+  return {linkfit::by_likelihood(spec), model_->design.spec(), *data_, control_};
 }
 
 void Study::share(std::size_t count, const std::function<void(std::size_t, Workers&)>& work) const {

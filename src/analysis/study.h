@@ -29,6 +29,9 @@ class Study {
   /// negbin is at a known theta. Any other model stays as it is.
   [[nodiscard]] Study as_glm() const;
 
+  /// The study of `by_likelihood` of its spec, which is mostly this one.
+  [[nodiscard]] Study by_likelihood() const;
+
   [[nodiscard]] const Source& data() const { return *data_; }
   [[nodiscard]] Workers& workers() const { return *workers_; }
   [[nodiscard]] Fitting& fitting() const { return *fitting_; }
@@ -57,6 +60,7 @@ class Study {
         bool takes_penalty);
 
   const Source* data_;
+  Control control_;
   std::shared_ptr<Workers> workers_;
   std::shared_ptr<Fitting> fitting_;
   std::shared_ptr<const ModelState> model_;

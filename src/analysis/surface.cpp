@@ -7,6 +7,7 @@
 #include "analysis/profile.h"
 #include "analysis/submodels.h"
 #include "base/errors.h"
+#include "base/rounding.h"
 #include "model/parameters.h"
 #include "model/summary.h"
 
@@ -90,7 +91,7 @@ std::vector<double> heights_over(const Study& study, const std::vector<Surface::
   for (const Surface::Axis& axis : axes) count *= axis.values.size();
   std::vector<double> heights(count);
   study.refit_each(
-      "Mapping the likelihood", (count + kInTask - 1) / kInTask,
+      "Mapping the likelihood", parts_for(count, kInTask),
       [&](std::size_t task, const Problem& problem) {
         Point start;
         for (std::size_t i = task * kInTask; i < std::min((task + 1) * kInTask, count); ++i)

@@ -10,6 +10,8 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
+#include "base/rounding.h"
+
 namespace linkfit {
 
 std::shared_ptr<void> allocate_bytes(std::size_t bytes) {
@@ -30,7 +32,7 @@ std::shared_ptr<void> allocate_bytes(std::size_t bytes) {
   // Columns that all started on a huge page would compete for the same few cache sets.
   static std::atomic<std::size_t> count = 0;
   const std::size_t stagger = count++ * 67 % 1024 * kCacheLine;
-  const std::size_t size = (stagger + bytes + kHugePage - 1) / kHugePage * kHugePage;
+  const std::size_t size = round_up(stagger + bytes, kHugePage);
   constexpr std::align_val_t kAlignment{kHugePage};
   void* memory = ::operator new(size, kAlignment);
 #if defined(__linux__)

@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "base/errors.h"
+#include "base/rounding.h"
 
 namespace linkfit::sql {
 namespace {
@@ -99,7 +100,7 @@ Sql from_values(const Sql& x, ArmSpan arms, const std::optional<Sql>& otherwise)
 Sql search(const Sql& x, ArmSpan arms, const std::function<Sql(ArmSpan)>& leaf) {
   constexpr std::size_t kMostBranches = 16;
   if (arms.size() <= kMostInTurn) return leaf(arms);
-  const std::size_t each = std::max((arms.size() + kMostBranches - 1) / kMostBranches, kMostInTurn);
+  const std::size_t each = std::max(parts_for(arms.size(), kMostBranches), kMostInTurn);
   Arms branches;
   for (; arms.size() > each; arms = arms.subspan(each))
     branches.emplace_back(x < arms[each].first, search(x, arms.first(each), leaf));

@@ -17,7 +17,8 @@ Family::Traits ExponentialFamily::usual(const FamilyOptions& options, Support su
           .has_likelihood = !quasi,
           .has_deviance = true,
           .reports_observed = canonical,
-          .quadratic = canonical && canonical_link == "identity"};
+          .quadratic = canonical && canonical_link == "identity",
+          .weights_are_precisions = dispersion == Dispersion::pearson};
 }
 
 double interior_mean(const ResponseSummary& response, const Support& support, const Link& link) {

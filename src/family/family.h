@@ -186,6 +186,8 @@ class Family {
     /// The response is normal given all the predictors, so the tests are t tests and the
     /// likelihood can be restricted.
     bool normal_errors = false;
+    /// A row's weight divides its variance. Otherwise it counts as copies, or trials.
+    bool weights_are_precisions = false;
 
     [[nodiscard]] bool has_t_tests() const {
       return normal_errors || dispersion == Dispersion::pearson;

@@ -41,7 +41,8 @@ class JointDispersion : public Family {
       : Family({.name = options.name,
                 .support = base->traits().support,
                 .predictors = {options.mean(), options.log_of(key)},
-                .normal_errors = normal_errors},
+                .normal_errors = normal_errors,
+                .weights_are_precisions = true},
                options.link),
         base_(std::move(base)),
         power_(power) {}

@@ -1,3 +1,5 @@
+#include "figure/plot.h"
+
 #include <algorithm>
 
 #include "base/errors.h"
@@ -25,26 +27,32 @@ void check_options(const PlotOptions& options, const std::string& kind, std::str
 namespace {
 
 struct PlotKind {
+  /// What of the model it rests on. Each needs those before it too.
+  enum class Needs : std::uint8_t { predictions, errors, errors_of_effects };
+
   std::string name;
-  std::string (*draw)(const Study&, const PlotOptions&, Figure&);
+  std::string (*draw)(const Study&, const PlotOptions&, Figure&);  ///< null for a path
   std::string_view options;
+  Needs needs;
   bool by_likelihood = false;
 };
 
 const PlotKind& kind_of(const PlotOptions& options) {
   using namespace figure;
-  static const std::vector<PlotKind> kKinds{{"fit", draw_fit, "--x --group"},
-                                            {"diagnostics", draw_diagnostics, "", true},
-                                            {"observed", draw_observed, ""},
-                                            {"coefficients", draw_coefficients, "--term"},
-                                            {"effects", draw_effects, "--x --group"},
-                                            {"rootogram", draw_rootogram, ""},
-                                            {"profile", draw_profile, "--term --grid", true},
-                                            {"surface", draw_surface, "--term --grid", true},
-                                            {"path", nullptr, "--folds --group"},
-                                            {"groups", draw_groups, ""},
-                                            {"calibration", draw_calibration, "--folds --group"},
-                                            {"lift", draw_lift, "--folds --group"}};
+  using enum PlotKind::Needs;
+  static const std::vector<PlotKind> kKinds{
+      {"fit", draw_fit, "--x --group", errors_of_effects},
+      {"diagnostics", draw_diagnostics, "", errors_of_effects, true},
+      {"observed", draw_observed, "", predictions},
+      {"coefficients", draw_coefficients, "--term", errors},
+      {"effects", draw_effects, "--x --group", errors_of_effects},
+      {"rootogram", draw_rootogram, "", predictions},
+      {"profile", draw_profile, "--term --grid", errors, true},
+      {"surface", draw_surface, "--term --grid", errors, true},
+      {"path", nullptr, "--folds --group", predictions},
+      {"groups", draw_groups, "", errors},
+      {"calibration", draw_calibration, "--folds --group", predictions},
+      {"lift", draw_lift, "--folds --group", predictions}};
   if (is_posterior_plot(options.kind))
     refuse("The {} plot is of a posterior. Call sample, and plot what it gives.", options.kind);
   const std::string name = choice_of("--kind", options.kind, cells_of(kKinds, &PlotKind::name));
@@ -54,18 +62,30 @@ const PlotKind& kind_of(const PlotOptions& options) {
   return kind;
 }
 
+Figure drawn_as(const PlotKind& kind, const Study& study, const PlotOptions& options) {
+  if (kind.needs == PlotKind::Needs::errors_of_effects)
+    require_errors_of_effects(study.model(), "The " + kind.name + " plot");
+  Figure drawn{.notes = study.estimates().notes};
+  const std::string caption = kind.draw(study, options, drawn);
+  figure::arrange(drawn, caption);
+  return drawn;
+}
+
 }  // namespace
+
+Figure plot(const Study& study, const PlotOptions& options) {
+  const PlotKind& kind = kind_of(options);
+  return drawn_as(kind, kind.by_likelihood ? study.by_likelihood() : study, options);
+}
 
 Figure plot(const Spec& spec, const Source& data, const PlotOptions& options,
             const Control& control) {
   const PlotKind& kind = kind_of(options);
-  if (kind.name == "path")
+  if (kind.draw == nullptr)
     return plot(path(spec, data,
                      {.folds = options.folds, .group = options.group, .seed = options.seed},
                      control));
-  const bool of_predictions = kind.name == "observed" || kind.name == "rootogram" ||
-                              kind.name == "calibration" || kind.name == "lift";
-  if (spec.penalty && !of_predictions) {
+  if (spec.penalty && kind.needs != PlotKind::Needs::predictions) {
     refuse(
         "The {} plot rests on standard errors, which a penalised model doesn't have. Use --kind "
         "path, observed, calibration or lift.",
@@ -74,12 +94,7 @@ Figure plot(const Spec& spec, const Source& data, const PlotOptions& options,
   const Study study = spec.penalty ? Study::of_predictions(spec, data, control)
                                    : Study(kind.by_likelihood ? by_likelihood(spec) : spec,
                                            design_spec(spec), data, control);
-  if (kind.name == "fit" || kind.name == "effects" || kind.name == "diagnostics")
-    require_errors_of_effects(study.model(), "The " + kind.name + " plot");
-  Figure drawn{.notes = study.estimates().notes};
-  const std::string caption = kind.draw(study, options, drawn);
-  figure::arrange(drawn, caption);
-  return drawn;
+  return drawn_as(kind, study, options);
 }
 
 }  // namespace linkfit

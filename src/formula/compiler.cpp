@@ -71,6 +71,10 @@ int FieldIndex::resolve(const Syntax& name) const {
   if (text == "." && !has(text)) {
     name.place.refuse("'.' stands for the other columns only as a term. Name a column here.");
   }
+  if ((name.joint == Operator::equal || name.joint == Operator::unequal) && !has(text)) {
+    name.place.refuse(fmt::format("The data has no column '{0}'. {1} For a level, write \"{0}\".",
+                                  text, suggest(text, names_.all())));
+  }
   return at(text, name.place);
 }
 
@@ -274,7 +278,11 @@ void Compiler::ignore_case_of_answers(Expression& left, Expression& right) {
   for (Expression* side : {&left, &right}) {
     if (side->op == Op::input) {
       side->op = Op::compared;
-      inputs_[side->input].compared = true;
+      Input& input = inputs_[side->input];
+      input.compared = true;
+      for (const double key : (side == &left ? right : left).values) {
+        if (!std::isnan(key)) input.sought.emplace_back(words_[key]);
+      }
     }
     for (double& key : side->values) {
       const std::string_view answer = std::isnan(key) ? "" : as_answer(words_[key]);

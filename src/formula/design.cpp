@@ -105,7 +105,7 @@ void trust_sparse(const Plan& plan, const Stretch& stretch, std::vector<Care>& c
   }
 }
 
-void finish_counts(const Plan& plan, Census& census) {
+void finish_counts(const Plan& plan, const Labels& unmet, Census& census) {
   RowCounts& rows = census.rows;
   Words names;
   for (std::size_t index = 0; index < plan.variables.size(); ++index) {
@@ -123,8 +123,8 @@ void finish_counts(const Plan& plan, Census& census) {
     reasons.push_back(fmt::format("{} have a weight, frequency or total of zero", rows.weightless));
   }
   if (reasons.empty()) refuse("The data has no rows. Give it at least one.");
-  refuse("No rows are left to fit: {}. Check those columns, or fit without them.",
-         list_of(reasons));
+  refuse("No rows are left to fit: {}. {}", list_of(reasons),
+         unmet.empty() ? "Check those columns, or fit without them." : unmet[0]);
 }
 
 void learn_levels(Plan& plan, const Census& census, const Reader& reader) {
@@ -243,6 +243,7 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
   census.rows.unchecked = check == Check::on_trust && resident != nullptr &&
                           trust_after_spot_check(plan, *resident, care);
   std::vector<Frame> frames;
+  Labels unmet;
   try {
     const SurveyOptions options{care, true, spec.only, &census};
     if (resident != nullptr) {
@@ -251,7 +252,8 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
       reader.scan([&](const Stretch& stretch) { survey(plan, stretch, options); });
     }
     if (transcript != nullptr) transcript->pool(census, [] {}, formula::merge);
-    finish_counts(plan, census);
+    if (transcript == nullptr) unmet = reader.unmet();
+    finish_counts(plan, unmet, census);
     learn_levels(plan, census, reader);
     if (!plan.layout.levels.empty()) check_size(plan);
   } catch (const InputError&) {
@@ -264,7 +266,8 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
   if (resident != nullptr) {
     // A partition that was computed again may have a level that it lacked before.
     encode_factors(plan, *resident, care, transcript == nullptr, frames);
-    return {Design(std::move(state)), Frames(std::move(frames)), std::move(census.rows)};
+    return {Design(std::move(state)), Frames(std::move(frames)), std::move(census.rows),
+            std::move(unmet)};
   }
   for (std::size_t index = 0; index < care.size(); ++index) {
     const bool clean = !census.variables[index].irregular;
@@ -273,7 +276,7 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
   return {Design(state),
           streamed_frames({state, reader.positions(), std::move(care), true, spec.only}, source,
                           workers),
-          std::move(census.rows)};
+          std::move(census.rows), std::move(unmet)};
 }
 
 const DesignSpec& Design::spec() const { return state_->spec; }

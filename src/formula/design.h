@@ -149,6 +149,7 @@ struct LearntDesign {
   Design design;
   Frames frames;
   RowCounts rows;
+  std::vector<std::string> unmet{};        ///< see `Reader::unmet`
   std::shared_ptr<const Remote> remote{};  ///< the way to the rows, if they are on a cluster
 };
 

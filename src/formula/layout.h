@@ -38,6 +38,9 @@ struct PredictorLayout {
   /// How many leading columns are fitted but not reported: with absorbed factors, the intercept and
   /// then a group for each of `Layout::absorbed`. The terms follow those.
   int hidden = 0;
+
+  /// The column where the terms start.
+  [[nodiscard]] int first_term() const { return hidden == 0 && intercept ? 1 : hidden; }
 };
 
 /// A factor in one batch: the level of a row is `level_of_code[code]`. In a row that is kept, the

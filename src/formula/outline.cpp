@@ -27,7 +27,7 @@ Outline Design::outline() const {
   for (std::size_t formula = 0; formula < plan.terms.size(); ++formula) {
     const PredictorLayout& layout = plan.layout.predictors[formula];
     std::vector<Outline::Term>& terms = outline.terms.emplace_back();
-    int first = std::max(layout.hidden, layout.intercept ? 1 : 0);
+    int first = layout.first_term();
     for (const Term& term : plan.terms[formula]) {
       Outline::Term own{.name = {}, .variables = {}, .first = first};
       for (const int index : term) {

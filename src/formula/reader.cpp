@@ -73,6 +73,27 @@ std::vector<double> Reader::label_order(int input) const {
   return {history->second.order.begin(), history->second.order.end()};
 }
 
+std::vector<std::string> Reader::unmet() const {
+  constexpr std::size_t kMostMessages = 5;
+  std::vector<std::string> messages;
+  for (int input = 0; input < std::ssize(inputs_); ++input) {
+    const auto history = histories_.find(input);
+    if (history == histories_.end() || history->second.spelling.empty()) continue;
+    const auto& spelling = history->second.spelling;
+    for (const std::string& text : inputs_[input].sought) {
+      const auto met = spelling.find(fold_case(text));
+      if (met != spelling.end() && (met->second == text || !as_answer(text).empty())) continue;
+      Labels labels;
+      for (const auto& [folded, label] : spelling) labels.push_back(label);
+      std::ranges::sort(labels);
+      messages.push_back(
+          fmt::format("{} is never '{}'. {}", inputs_[input].name, text, suggest(text, labels)));
+      if (messages.size() == kMostMessages) return messages;
+    }
+  }
+  return messages;
+}
+
 ReadBatch Reader::open(const Batch& batch, std::size_t first_row) {
   ReadBatch opened{&batch, first_row};
   for (int input = 0; input < std::ssize(inputs_); ++input) {

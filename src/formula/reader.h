@@ -14,6 +14,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/rounding.h"
 #include "base/workers.h"
 #include "formula/tables.h"
 #include "linkfit/table.h"
@@ -32,6 +33,7 @@ struct Input {
   bool ordered = false;
   /// Text that is compared outside `factor()`, where spellings that differ in case would mislead.
   bool compared = false;
+  Labels sought{};  ///< the texts that it is compared with
 };
 
 /// What the codes of a text or logical column stand for in expressions: a word's number, 0 or 1.
@@ -79,7 +81,7 @@ struct Stretch {
   std::size_t first_row = 0;
   std::size_t rows = 0;
 
-  [[nodiscard]] std::size_t tasks() const { return (rows + kTaskRows - 1) / kTaskRows; }
+  [[nodiscard]] std::size_t tasks() const { return parts_for(rows, kTaskRows); }
   [[nodiscard]] std::size_t index_of(const Block& block) const {
     return &block.batch - batches.data();
   }
@@ -126,6 +128,8 @@ class Reader {
   }
   /// The keys of an ordered input's labels, in an order that fits the batches seen so far.
   [[nodiscard]] std::vector<double> label_order(int input) const;
+  /// A message for each text that an input is compared with, and that no batch so far has had.
+  [[nodiscard]] std::vector<std::string> unmet() const;
   [[nodiscard]] const std::vector<int>& positions() const { return positions_; }
   [[nodiscard]] Words& words() const { return words_; }
   [[nodiscard]] Workers& workers() const { return workers_; }

@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/rounding.h"
 #include "mixed/structure.h"
 #include "pass/pass.h"
 
@@ -26,9 +27,7 @@ struct Span {
   Index first;
   Index count;
 
-  [[nodiscard]] std::size_t padded() const {
-    return (count + kRowMultiple - 1) / kRowMultiple * kRowMultiple;
-  }
+  [[nodiscard]] std::size_t padded() const { return round_up(count, kRowMultiple); }
 };
 
 /// Where a task adds its sums, which are indexed as effects and as a gram are.

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "linkfit/error.h"
 #include "mixed/quadrature.h"
 
 namespace linkfit::mixed {
@@ -63,6 +64,9 @@ Parameters Laplace::unpack(const Vector& point) const {
 
 double Laplace::evaluate(const Vector& point, Vector& gradient) {
   constexpr double kEnough = 1e-13;
+  // Where a mode is about to vanish, Q nears singular and the approximation rises without bound.
+  // An effect then seems this many times as variable as it was before the data.
+  constexpr double kSpike = 100;
   if (std::isfinite(best_.value))
     std::tie(modes.coefficients, modes.u) = std::tie(best_.coefficients, best_.u);
   const Parameters at = unpack(point);
@@ -74,15 +78,22 @@ double Laplace::evaluate(const Vector& point, Vector& gradient) {
     modes.u.setZero();
     if (!find()) return std::numeric_limits<double>::quiet_NaN();
   }
+  Vector inverse = modes.factor.inverse();
+  const double widest = inverse.maxCoeff();
   Parameters slopes = unpack(Vector::Zero(point.size()));
   slopes.coefficients.setZero();
-  double value = integrate(at, slopes) - (modes.factor.log_determinant() / 2);
+  double value = integrate(at, std::move(inverse), slopes) - (modes.factor.log_determinant() / 2);
   value -= modes.pull(slopes.coefficients);
   const Taylor constant = has_dispersion_ ? conditional.constant(point[0]) : Taylor{};
   value += constant.value;
   const double dispersion_slope = std::exchange(slopes.dispersion, 1) + constant.slope;
   gradient = pack(slopes);
   if (has_dispersion_) gradient[0] = dispersion_slope;
+  if (value > best_.value && widest > kSpike) {
+    throw FitError(
+        "Laplace's approximation has no maximum here: some group's effect has two likely values. "
+        "Use sample, which needs no approximation, or fewer random effects.");
+  }
   if (value > best_.value) best_ = {value, modes.coefficients, modes.u + modes.leftover};
   return value;
 }
@@ -90,10 +101,9 @@ double Laplace::evaluate(const Vector& point, Vector& gradient) {
 /// log|Q| depends on the parameters through W, and so through the modes. With t its derivative in
 /// the rows' predictors, one solve a = Q^-1 Lambda' Z't carries that back to all of them (the
 /// adjoint). The modes' last step joins a, which leaves an error of the second order in it.
-double Laplace::integrate(const Parameters& at, Parameters& slopes) {
+double Laplace::integrate(const Parameters& at, Vector inverse, Parameters& slopes) {
   const Structure& structure = rows.structure;
   const Roots turned = transposed(at.roots);
-  Vector inverse = modes.factor.inverse();
   Vector rest = modes.leftover / at.dispersion;
   Vector score = conditional.score / at.dispersion;
   Vector through_modes = Vector::Zero(rest.size());

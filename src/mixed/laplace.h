@@ -50,7 +50,7 @@ class Laplace final : public Objective {
   Eigen::ArrayXi outer;  ///< and of the others
 
  private:
-  double integrate(const Parameters& at, Parameters& slopes);
+  double integrate(const Parameters& at, Vector inverse, Parameters& slopes);
   double restrict(const Parameters& at, Parameters& slopes, Vector& variances);
 
   Method method_;

@@ -150,6 +150,7 @@ MixedMaximum MixedProblem::climb(Maximum start, Roots roots, const Change& chang
         {to_dense(Readout(problem.shape, basis).of(model), basis.size()), at, strength / unit});
   AscentPlan plan = open(laplace, problem.shape, basis, problem.response.count,
                          {1, std::move(roots), start.point.coefficients}, change.opening);
+  if (change.jolt > 0) jolt(plan, change.jolt);
   Held held(laplace, change.anchor);
   held.add_to(plan);
   Doubts doubts(laplace);
@@ -200,6 +201,7 @@ MixedMaximum MixedProblem::best_of_openings(const Maximum& start, Change change,
                                             bool to_report, Workers& workers) const {
   constexpr double kCollinear = 2;
   constexpr double kBetter = 1e-5;
+  constexpr int kMostJolts = 12;
   bool collinear = false;
   for (std::size_t g = 0; g < rows.effects.size(); ++g)
     collinear |= rows.effects[g].width() > 1 && stretches_of(rows, g).maxCoeff() > kCollinear;
@@ -207,8 +209,7 @@ MixedMaximum MixedProblem::best_of_openings(const Maximum& start, Change change,
       problem.family.traits().has(Predictor::Role::zero) && problem.rows <= kManyRows;
   std::optional<MixedMaximum> best;
   std::exception_ptr failure;
-  for (const Opening opening : {Opening::usual, Opening::wide, Opening::narrow}) {
-    if (opening == Opening::wide ? !collinear : best && !bumpy && !collinear) continue;
+  const auto attempt = [&](Opening opening) {
     change.opening = opening;
     try {
       MixedMaximum found = climb(start, {}, change, unit, to_report, workers);
@@ -216,7 +217,13 @@ MixedMaximum MixedProblem::best_of_openings(const Maximum& start, Change change,
     } catch (const FitError&) {
       if (!failure) failure = std::current_exception();
     }
-  }
+  };
+  attempt(Opening::usual);
+  if (collinear) attempt(Opening::wide);
+  if (!best || bumpy || collinear) attempt(Opening::narrow);
+  // A maximum may lie among spikes, which draw in most climbs.
+  for (change.jolt = 1; bumpy && !best && change.jolt <= kMostJolts; ++change.jolt)
+    attempt(Opening::usual);
   if (!best && problem.family.traits().has(Predictor::Role::zero)) {
     throw FitError(
         "Laplace's approximation has no maximum here. With extra zeros, that happens when a group "

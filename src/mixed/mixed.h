@@ -51,6 +51,7 @@ class MixedProblem {
     std::optional<SpreadAnchor> anchor{};
     const Vector* y = nullptr;  ///< other responses, in the order of `rows`
     Opening opening = Opening::usual;
+    int jolt = 0;  ///< if above 0, the seed of a random move from the opening
   };
   /// The maximum near that of the `whole` model. The value has the plan's anchors in it, and the
   /// log-likelihood has none.

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "formula/tables.h"
+#include "model/robust.h"
 #include "pass/row_terms.h"
-#include "pass/row_variance.h"
 #include "solve/product.h"
 
 namespace linkfit {
@@ -89,13 +89,8 @@ Influences influences_of(const Fitting& fitting, const Maximum& maximum, int pow
   Influences found{Matrix::Zero(count, count)};
   if (fitting.spec.cluster.empty()) {
     for_each_influence(fitting, maximum, [&](const Block& block, Matrix& influences) {
-      Vector rest = Vector::Ones(influences.rows());
-      if (power > 0) rest -= row_leverages(block, *fitting.view.family, maximum.covariance);
-      for (Index i = 0; i < rest.size(); ++i) {
-        const double shrunk = block.freq(i) * (power == 2 ? rest[i] * rest[i] : rest[i]);
-        rest[i] = rest[i] < 1e-10 ? 0 : 1 / std::sqrt(shrunk);
-      }
-      influences.array().colwise() *= rest.array();
+      influences.array().colwise() *=
+          row_factors(block, *fitting.view.family, maximum.covariance, power).array().sqrt();
       add_product(found.squares, influences.transpose(), influences);
     });
     return found;

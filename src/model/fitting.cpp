@@ -4,13 +4,13 @@
 
 #include "base/errors.h"
 #include "base/probability.h"
-#include "base/roots.h"
 #include "family/registry.h"
+#include "formula/bounds.h"
 #include "linkfit/spill.h"
-#include "model/absorbed_errors.h"
 #include "model/estimates.h"
 #include "model/notes.h"
 #include "model/penalised.h"
+#include "model/power.h"
 #include "model/random_effects.h"
 #include "model/remote_pass.h"
 #include "model/robust.h"
@@ -36,23 +36,21 @@ double penalty_of(const Spec& spec, const Family& family) {
 
 /// Each predictor's columns are limited by the design; this limits them all together.
 void check_size(const Shape& shape) {
-  constexpr std::size_t kMostDense = 10'000;
-  constexpr double kMostProducts = 2e8;
+  using formula::kMostCrossProducts, formula::kMostDenseColumns;
   const auto dense = static_cast<std::size_t>(std::ranges::count_if(
       shape.group_of_column, [&](int group) { return !shape.groups[group].leading; }));
   if (shape.absorbs() &&
-      (dense > kMostDense ||
-       static_cast<double>(dense) * (shape.size() - static_cast<double>(dense)) > kMostProducts)) {
+      (dense > kMostDenseColumns || dense * (shape.size() - dense) > kMostCrossProducts)) {
     refuse(
-        "The model has {} columns beside its {} absorbed levels. The limit is {}, and {:.0f} on "
+        "The model has {} columns beside its {} absorbed levels. The limit is {}, and {} on "
         "their product. Use fewer terms or classes, or absorb the largest factor too.",
-        dense, shape.size() - dense, kMostDense, kMostProducts);
+        dense, shape.size() - dense, kMostDenseColumns, kMostCrossProducts);
   }
-  if (dense > kMostDense) {
+  if (dense > kMostDenseColumns) {
     refuse(
         "The model's {} predictors have {} columns outside their largest factor, and the limit is "
         "{}. Use fewer terms, levels or classes.",
-        shape.predictors.size(), dense, kMostDense);
+        shape.predictors.size(), dense, kMostDenseColumns);
   }
 }
 
@@ -71,45 +69,6 @@ Evaluator& evaluator_of(View& view) {
   return view.pass;
 }
 
-/// NaN if there is no fit.
-double greatest_log_lik(const Spec& spec, const LearntDesign& learnt, View& view,
-                        Workers& workers) {
-  if (view.shape.layout->random.empty()) {
-    const double value = greatest_value(view.problem, std::vector<bool>(view.shape.size(), true));
-    return std::isnan(value) ? value : log_likelihood(view.problem, value);
-  }
-  try {
-    return mixed::MixedProblem(view.problem, view.pass, learnt.frames.kept(),
-                               method_for(spec, view.shape, *view.family))
-        .maximise(workers, false)
-        .log_lik;
-  } catch (const FitError&) {
-    return kUndefined;
-  }
-}
-
-/// The power enters no predictor's score simply, so its likelihood is profiled.
-double best_power(const Spec& spec, const LearntDesign& learnt, Workers& workers) {
-  constexpr int kBits = 22;
-  constexpr double kNoFit = 1e100;  // finite, since Brent's method fits parabolas
-  constexpr double kNear = 0.01;
-  std::vector<double> failed;
-  const auto loss = [&](double power) {
-    View view(spec, learnt, family_for(spec, learnt.design.layout(), power), workers,
-              FamilyRecipe{power});
-    const double log_lik = greatest_log_lik(spec, learnt, view, workers);
-    if (std::isfinite(log_lik)) return -log_lik;
-    failed.push_back(power);
-    return kNoFit;
-  };
-  const double best = least_between(loss, kLeastPower, kMostPower, kBits);
-  // A power without a fit does no harm unless the search ended against it.
-  if (std::ranges::any_of(failed, [&](double power) { return std::abs(power - best) < kNear; })) {
-    throw FitError("The power cannot be estimated from these data. Give it with --power.");
-  }
-  return best;
-}
-
 /// A zero-inflated likelihood can have spikes, where the zeros' formula singles out a few rows. The
 /// maximum nearest the usual start is kept, unless the model without extra zeros does better.
 double value_to_reach(const Spec& spec, const LearntDesign& learnt, Workers& workers) {
@@ -121,15 +80,11 @@ double value_to_reach(const Spec& spec, const LearntDesign& learnt, Workers& wor
   return greatest_value(view.problem, std::vector<bool>(view.shape.size(), true));
 }
 
-bool estimates_power(const Spec& spec) {
-  return (family_entry(spec).takes & FamilyEntry::kPower) != 0 && !spec.power;
-}
-
 /// The F of a linear model's sums of squares assumes what robust errors do not.
 void test_robustly(ModelState& model, Maximum& maximum) {
   const PredictorLayout& layout = model.design.layout().predictors[0];
   std::vector<bool> in_null(model.shape.size());
-  std::fill_n(in_null.begin(), std::max(layout.hidden, layout.intercept ? 1 : 0), true);
+  std::fill_n(in_null.begin(), layout.first_term(), true);
   const auto [statistic, df, functions] = wald_test(model, maximum, in_null);
   for (auto& [key, value] : model.estimates.extras) {
     if (key == "f_statistic") value = statistic / df;
@@ -163,11 +118,6 @@ DesignSpec design_spec(const Spec& spec) {
     text.formulas.push_back(formula);
   }
   return text;
-}
-
-double power_of(const Spec& spec, const LearntDesign& learnt, Workers& workers) {
-  return estimates_power(spec) ? best_power(spec, learnt, workers)
-                               : spec.power.value_or(kUndefined);
 }
 
 View::View(const Spec& spec, const LearntDesign& learnt, FamilyPtr own, Workers& workers,
@@ -293,22 +243,13 @@ std::shared_ptr<ModelState> Fitting::model(Maximum own) {
                   ? mixed_measures(*mixed, integrated, estimates_power(spec))
                   : measures_of(view.problem, own, {estimates_power(spec), std::ref(deviances_as)});
   if (!std::isnan(power)) estimates.extras.push_back({"power", power});
-  estimates.notes = notes_on(spec, view.problem, own, learnt.rows, estimates);
-  std::ranges::move(notes_on_levels(learnt.design), std::back_inserter(estimates.notes));
+  estimates.notes = notes_on(spec, view.problem, own, learnt, estimates);
+  std::ranges::move(notes_on_levels(learnt), std::back_inserter(estimates.notes));
 
   const bool robust = is_robust(spec);
   if (robust) {
-    const Sandwich sandwich = sandwich_of(*this, own, estimates.df_residual);
-    // A perfect fit has no dispersion, and its errors are 0 or undefined through that.
-    if (view.shape.absorbs()) {
-      own.covariance = among_reported(
-          view.shape, *own.point.basis,
-          sandwich.covariance / (estimates.dispersion > 0 ? estimates.dispersion : 1));
-    } else {
-      own.covariance = BlockMatrix::of(estimates.dispersion > 0
-                                           ? Matrix(sandwich.covariance / estimates.dispersion)
-                                           : own.factor.whole_inverse());
-    }
+    Sandwich sandwich = sandwich_of(*this, own, estimates);
+    own.covariance = std::move(sandwich.covariance);
     if (!spec.cluster.empty()) estimates.extras.push_back({"clusters", sandwich.clusters});
     std::ranges::copy(sandwich.notes, std::back_inserter(estimates.notes));
   } else if (view.family->traits().normal_errors && view.problem.penalty == 0 && !mixed) {

@@ -17,9 +17,6 @@ namespace linkfit {
 /// The formulas and columns of a spec. Refuses options that don't go together.
 DesignSpec design_spec(const Spec& spec);
 
-/// Tweedie's, given or estimated; NaN for other families.
-double power_of(const Spec& spec, const LearntDesign& learnt, Workers& workers);
-
 /// What a family is made from besides the spec and the design, for a partition to make it too.
 struct FamilyRecipe {
   double power = kUndefined;

@@ -152,7 +152,7 @@ void on_power(const Spec& spec, const ResponseSummary& response, const Estimates
             kLeastPower, kMostPower, value < 1.5 ? "poisson or negbin" : "gamma");
 }
 
-void on_exposure(const Spec& spec, const Problem& problem, Notes& notes) {
+void on_exposure(const Spec& spec, const Design& design, const Problem& problem, Notes& notes) {
   if (spec.exposure.empty()) return;
   const Link& link = problem.family.link();
   if (!link.traits().unit_free && !problem.shape.layout->response.name.starts_with("log(")) {
@@ -161,10 +161,8 @@ void on_exposure(const Spec& spec, const Problem& problem, Notes& notes) {
               "the predictor. Use --link log.",
               link.name(), spec.exposure);
   }
-  std::string formula = spec.formula;
-  std::erase(formula, ' ');
   if (spec.offset == spec.exposure ||
-      formula.find("offset(log(" + spec.exposure + "))") != std::string::npos) {
+      std::ranges::count(design.outline().offsets, "log(" + spec.exposure + ")") > 1) {
     notes.add("exposure", "{} counts twice, as the exposure and in an offset. Leave out one.",
               spec.exposure);
   }
@@ -199,8 +197,8 @@ void on_maximum(const Problem& problem, const Maximum& maximum, const Estimates&
 }
 
 /// Only a departure that is both large and beyond chance is worth a note.
-void on_dispersion(const Problem& problem, const Maximum& maximum, const Estimates& estimates,
-                   Notes& notes) {
+void on_dispersion(const Spec& spec, const Problem& problem, const Maximum& maximum,
+                   const Estimates& estimates, Notes& notes) {
   constexpr double kChance = 1e-3;
   const Family::Traits& traits = problem.family.traits();
   const ResponseSummary& response = problem.response;
@@ -231,6 +229,9 @@ void on_dispersion(const Problem& problem, const Maximum& maximum, const Estimat
   std::string remedy = fmt::format("--family {}{}", counts ? "negbin or " : "", quasi);
   if (problem.mixed != nullptr)
     remedy = counts ? "--family negbin" : "a random effect of a column that numbers the rows";
+  if (counts && !spec.offset.empty())
+    remedy +=
+        fmt::format(". If {} is an exposure and not its log, give it as --exposure", spec.offset);
   if (ratio > 1 && below > 1 - kChance) {
     notes.add("overdispersion",
               "The response varies {:.3g} times as much as the {} family allows, so the errors and "
@@ -259,12 +260,14 @@ void on_default_family(const Problem& problem, Notes& notes) {
 
 }  // namespace
 
-std::vector<Note> notes_on_levels(const Design& design) {
+std::vector<Note> notes_on_levels(const LearntDesign& learnt) {
   constexpr std::size_t kMany = 10;
+  const Design& design = learnt.design;
+  Notes notes;
+  for (const std::string& message : learnt.unmet) notes.add("no_such_level", "{}", message);
   const std::vector<Labels>& all = design.layout().levels;
   if (std::ranges::none_of(all, [](const Labels& levels) { return levels.size() > kMany; }))
-    return {};
-  Notes notes;
+    return std::move(notes.all);
   for (const Outline::Variable& variable : design.outline().variables) {
     if (variable.factor < 0 || variable.absorbed || variable.inputs != Labels{variable.name})
       continue;
@@ -290,9 +293,9 @@ std::vector<Note> notes_on_rows(const Spec& spec, const Problem& problem, Maximu
 }
 
 std::vector<Note> notes_on(const Spec& spec, const Problem& problem, Maximum& maximum,
-                           const RowCounts& rows, const Estimates& estimates) {
+                           const LearntDesign& learnt, const Estimates& estimates) {
   Notes notes;
-  on_rows(rows, notes);
+  on_rows(learnt.rows, notes);
   const Fates fates = fates_of(problem, maximum);
   on_aliasing(spec, problem.shape, fates, notes);
   on_separated_levels(problem.shape, maximum, notes);
@@ -300,9 +303,9 @@ std::vector<Note> notes_on(const Spec& spec, const Problem& problem, Maximum& ma
   on_spread(spec, problem.family, fates, notes);
   on_maximum(problem, maximum, estimates, notes);
   on_power(spec, problem.response, estimates, notes);
-  on_exposure(spec, problem, notes);
+  on_exposure(spec, learnt.design, problem, notes);
   // Robust errors don't rest on the family's variance.
-  if (!is_robust(spec)) on_dispersion(problem, maximum, estimates, notes);
+  if (!is_robust(spec)) on_dispersion(spec, problem, maximum, estimates, notes);
   if (spec.family.empty()) on_default_family(problem, notes);
   return std::move(notes.all);
 }

@@ -50,18 +50,26 @@ bool is_robust(const Spec& spec) {
   return spec.vcov != "model";
 }
 
+Vector row_factors(const Block& block, const Family& family, const BlockMatrix& covariance,
+                   int power) {
+  Vector factors = Vector::Ones(static_cast<Index>(block.rows()));
+  if (power > 0) factors -= row_leverages(block, family, covariance).head(factors.size());
+  for (Index i = 0; i < factors.size(); ++i) {
+    const double rest = factors[i];
+    factors[i] = rest < 1e-10 ? 0 : 1 / (block.freq(i) * (power == 2 ? rest * rest : rest));
+  }
+  return factors;
+}
+
 Meat meat_of_rows(Pass& pass, const Family& family, const Point& point,
                   const BlockMatrix& covariance, int power) {
   std::atomic<std::size_t> exact = 0;
   const auto write_terms = [&](Block& block) {
     write_scores(family, block);
     Vector factors = Vector::Zero(static_cast<Index>(block.padded()));
-    const Vector leverages = power > 0 ? row_leverages(block, family, covariance) : factors;
-    for (Index i = 0; i < static_cast<Index>(block.rows()); ++i) {
-      const double rest = 1 - leverages[i];
-      exact += rest < 1e-10 ? 1 : 0;
-      if (rest >= 1e-10) factors[i] = 1 / (block.freq(i) * (power == 2 ? rest * rest : rest));
-    }
+    auto own = factors.head(static_cast<Index>(block.rows()));
+    own = row_factors(block, family, covariance, power);
+    exact += (own.array() == 0).count();
     const RowTerms terms = block.terms();
     for (std::size_t k = 0; k < family.size(); ++k) {
       for (std::size_t l = 0; l <= k; ++l) {
@@ -129,7 +137,8 @@ void for_each_score(const Fitting& fitting, const Point& point, bool by_cluster,
   });
 }
 
-Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residual) {
+Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, const Estimates& estimates) {
+  double df_residual = estimates.df_residual;
   const Spec& spec = fitting.spec;
   const bool absorbs = fitting.view.shape.absorbs();
   if (maximum.point.basis->size() > kMostColumns && !absorbs) {
@@ -185,10 +194,15 @@ Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residua
                                        sandwich.clusters)});
     }
   }
-  sandwich.covariance = std::move(meat);
-  if (absorbs) return sandwich;
-  const Matrix bread = maximum.factor.whole_inverse();
-  sandwich.covariance = bread * sandwich.covariance * bread;
+  // A perfect fit has no dispersion, and its errors are 0 or undefined through that.
+  const bool perfect = !(estimates.dispersion > 0);
+  if (!perfect) meat /= estimates.dispersion;
+  if (absorbs) {
+    sandwich.covariance = among_reported(fitting.view.shape, *maximum.point.basis, meat);
+  } else {
+    const Matrix bread = maximum.factor.whole_inverse();
+    sandwich.covariance = BlockMatrix::of(perfect ? bread : Matrix(bread * meat * bread));
+  }
   return sandwich;
 }
 

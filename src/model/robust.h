@@ -11,18 +11,23 @@ namespace linkfit {
 bool is_robust(const Spec& spec);
 
 struct Sandwich {
-  Matrix covariance;  ///< in solver coordinates; with absorbed factors, of those reported
+  /// In solver coordinates, over the dispersion. Those of absorbed levels are undefined.
+  BlockMatrix covariance;
   double clusters = kUndefined;
   std::vector<Note> notes{};
 };
 
 /// The sandwich that the fitting's spec asks for, at its maximum.
-Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, double df_residual);
+Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, const Estimates& estimates);
 
 struct Meat {
   Matrix squares;
   std::size_t exact = 0;  ///< rows that pull the fit all the way, and so have no residual
 };
+
+/// What multiplies each row's squared score in `meat_of_rows`: 0 for a row that is fitted exactly.
+Vector row_factors(const Block& block, const Family& family, const BlockMatrix& covariance,
+                   int power);
 
 /// Each row's squared score is divided by (1 - leverage)^`power`, since a row pulls the fit towards
 /// itself.

@@ -56,6 +56,7 @@ struct ModelState {
   [[nodiscard]] bool has_reml() const {
     return effects ? !doubts.empty() : family->traits().normal_errors;
   }
+  [[nodiscard]] bool is_restricted() const { return has_reml() && !spec.ml; }
 };
 
 /// The family of a spec whose design is known. `power` stands in for one that the spec leaves open.

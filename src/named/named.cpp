@@ -293,31 +293,6 @@ Result ask_for_family(const Spec& spec, const Source& data, const Arguments& arg
   return with_keywords(suggest(spec, data, options, control));
 }
 
-Result with_keywords(Result result) {
-  for (Note& note : result.notes) note.message = with_keywords(std::move(note.message));
-  return result;
-}
-
-std::string with_keywords(std::string message) {
-  const auto in_name = [](char letter) {
-    return (letter >= 'a' && letter <= 'z') || letter == '-' || letter == '1';
-  };
-  for (std::size_t at = 0; (at = message.find("--", at)) != std::string::npos; at += 2) {
-    const auto first = message.begin() + static_cast<std::ptrdiff_t>(at);
-    std::string name(first + 2, std::find_if_not(first + 2, message.end(), in_name));
-    if (name.empty() || (at > 0 && message[at - 1] != ' ')) continue;
-    const std::size_t length = name.size() + 2;
-    std::ranges::replace(name, '-', '_');
-    message.replace(at, length,
-                    fmt::format("`{}{}`", name,
-                                name == "quantile" || name == "term" || name == "prior" ||
-                                        name == "bound" || name == "penalty_factor"
-                                    ? "s"
-                                    : ""));
-  }
-  return message;
-}
-
 std::vector<std::string> format_names() {
   return {"text", "json", "csv", "markdown", "latex", "html"};
 }

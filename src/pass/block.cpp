@@ -5,15 +5,9 @@
 #include <ranges>
 
 #include "base/buffer.h"
+#include "base/rounding.h"
 
 namespace linkfit {
-namespace {
-
-std::size_t round_up(std::size_t count, std::size_t unit) {
-  return (count + unit - 1) / unit * unit;
-}
-
-}  // namespace
 
 Block::Block(const Plan& plan, std::span<const double> value_of_level)
     : plan_(plan), kernels_(kernels()), value_of_level_(value_of_level), parts_(plan.parts.size()) {

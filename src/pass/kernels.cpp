@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/rounding.h"
 #include "base/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -140,7 +141,7 @@ class TargetKernels final : public Kernels {
   void scatter_rows(std::span<const DenseColumn> columns, const double* w,
                     std::span<const double* const> extras, std::size_t rows,
                     std::span<const SparseTarget> targets) const override {
-    const std::size_t width = (columns.size() + extras.size() + kLanes - 1) / kLanes * kLanes;
+    const std::size_t width = round_up(columns.size() + extras.size(), kLanes);
     for (std::size_t first = 0; first < width; first += kLanes) {
       for (std::size_t row = 0; row < rows; row += kLanes) {
         const Real weight = load(w + row);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "base/rounding.h"
 
 namespace linkfit {
 namespace {
@@ -51,7 +52,7 @@ Products::Products(const Plan& plan, Ask ask)
 
 std::size_t Products::reserve(std::size_t count) {
   constexpr std::size_t kLine = 8;
-  return std::exchange(size_, size_ + ((count + kLine - 1) / kLine * kLine));
+  return std::exchange(size_, size_ + round_up(count, kLine));
 }
 
 std::size_t Products::cells(std::size_t k, std::size_t g) const {
@@ -73,7 +74,7 @@ Products::Cross Products::lay_out_cross(std::size_t k, std::size_t l) {
     if (parts[sparse_of].sparse_used == 0) return;
     const std::size_t lanes = kernels_.lanes();
     const std::size_t columns = parts[dense_of].dense_used + (k == l ? 2 : 0);
-    Side side{sparse_of, dense_of, (columns + lanes - 1) / lanes * lanes, {}};
+    Side side{sparse_of, dense_of, round_up(columns, lanes), {}};
     for (std::size_t g = 0; g < parts[sparse_of].sparse_used; ++g) {
       side.tables.push_back(reserve(cells(sparse_of, g) * side.width));
     }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/buffer.h"
+#include "base/rounding.h"
 #include "pass/walk.h"
 
 namespace linkfit::net {
@@ -28,7 +29,7 @@ Columns::Columns(const Data& data)
       rows_(static_cast<std::size_t>(data.rows)),
       columns_(data.shape.size()),
       entries_(data.shape.size()) {
-  const auto padded = static_cast<Index>((rows_ + kRowMultiple - 1) / kRowMultiple * kRowMultiple);
+  const auto padded = static_cast<Index>(round_up(rows_, kRowMultiple));
   for (Vector* own : {&y, &weights, &offsets}) own->setZero(padded);
   const Plan plan(data.shape, std::make_shared<Basis>(), false);
   Block block(plan, data.value_of_level);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "base/rounding.h"
 
 namespace linkfit::present {
 namespace {
@@ -158,7 +159,7 @@ void draw(const Figure& figure, Canvas& canvas) {
     if (!panel.title.empty()) top = kPad + 14;
   }
   const auto columns = static_cast<std::size_t>(figure.columns);
-  const std::size_t rows = (figure.panels.size() + columns - 1) / columns;
+  const std::size_t rows = parts_for(figure.panels.size(), columns);
   const double each_width = width / figure.columns;
   const double each_height = height / static_cast<double>(rows);
   for (std::size_t i = 0; i < figure.panels.size(); ++i) {

@@ -6,8 +6,11 @@
 #include <sstream>
 
 #include "advice/call.h"
+#include "advice/examination.h"
+#include "advice/explain.h"
+#include "analysis/anova.h"
 #include "base/errors.h"
-#include "model/penalised.h"
+#include "figure/plot.h"
 #include "present/canvas.h"
 #include "present/formats.h"
 
@@ -46,9 +49,10 @@ std::string call_for(const Spec& spec, const ReportOptions& options) {
 
 class Page {
  public:
-  Page(const Spec& spec, const Source& data, const ReportOptions& options, const Control& control)
-      : spec_(spec), data_(data), options_(options), control_(control) {
-    out << kHead << fmt::format("<title>{0}</title>\n<h1>{0}</h1>\n", html_escaped(spec.formula));
+  Page(const Study& study, const ReportOptions& options) : study_(study), options_(options) {
+    out << kHead
+        << fmt::format("<title>{0}</title>\n<h1>{0}</h1>\n",
+                       html_escaped(study.model().spec.formula));
   }
 
   void head(std::string_view title) { out << "<h2>" << title << "</h2>\n"; }
@@ -68,9 +72,7 @@ class Page {
   void add_figure(const std::string& kind) {
     attempt([&] {
       out << present::svg_of(
-          plot(spec_, data_, {.kind = kind, .level = options_.level, .seed = options_.check.seed},
-               control_),
-          kind);
+          plot(study_, {.kind = kind, .level = options_.level, .seed = options_.check.seed}), kind);
     });
   }
 
@@ -88,10 +90,8 @@ class Page {
     }
   }
 
-  const Spec& spec_;
-  const Source& data_;
+  const Study& study_;
   const ReportOptions& options_;
-  const Control& control_;
   std::set<std::string> said_;
 };
 
@@ -99,8 +99,8 @@ class Page {
 
 std::string report(const Spec& spec, const Source& data, const ReportOptions& options,
                    const Control& control) {
-  require_no_penalty(spec);
-  const Model model = fit(spec, data, control);
+  const Study study(spec, data, control);
+  const Model model = study.as_model();
   const Result summary = model.summary({.level = options.level});
   const Family::Traits& traits = model.state().family->traits();
   const std::size_t terms = model.state().design.outline().terms[0].size();
@@ -108,9 +108,9 @@ std::string report(const Spec& spec, const Source& data, const ReportOptions& op
   if (!group.empty() && std::ranges::count(data.fields(), group, &Field::name) == 0)
     refuse("The data have no column '{}' to be the --group. Name one that they have.", group);
 
-  Page page(spec, data, options, control);
+  Page page(study, options);
   page.head("What the model says");
-  page.add([&] { return explain(spec, data, {options.level}, control); });
+  page.add([&] { return explain(study, {options.level}); });
   if (terms > 0) page.add_figure("fit");
   if (terms > 1) page.add_figure("effects");
   page.head("Estimates");
@@ -119,10 +119,13 @@ std::string report(const Spec& spec, const Source& data, const ReportOptions& op
   if (terms > 0) {
     page.add_figure("coefficients");
     page.head("Tests of the terms");
-    page.add([&] { return anova(spec, data, {.type = 2}, control); });
+    page.add([&] { return anova_of_type_2(study); });
   }
   page.head("Whether it holds");
-  page.add([&] { return check(spec, data, options.check, control); });
+  page.add([&] {
+    return spec.firth || !group.empty() ? check(spec, data, options.check, control)
+                                        : check_all({spec, study.by_likelihood(), options.check});
+  });
   page.add_figure("diagnostics");
   if (traits.support.type != Support::Type::classes) page.add_figure("observed");
   if (traits.support.type == Support::Type::count && traits.has_likelihood)

@@ -7,6 +7,7 @@
 #include "linkfit/spill.h"
 #include "model/absorbed.h"
 #include "model/notes.h"
+#include "model/power.h"
 #include "model/robust.h"
 #include "model/summary.h"
 #include "sample/run.h"

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <optional>
 
+#include "base/probability.h"
+#include "base/random.h"
 #include "linkfit/error.h"
 #include "solve/factor.h"
 #include "solve/spectrum.h"
@@ -18,8 +20,13 @@ constexpr double kProven = 1e-6;
 [[noreturn]] void give_up() {
   throw FitError(
       "The search reached no maximum of the likelihood that can be trusted. Try fewer random "
-      "effects, "
-      "fewer terms, or a simpler family or link.");
+      "effects, fewer terms, or a simpler family or link.");
+}
+
+Matrix axes_of(const AscentPlan& plan) {
+  return Factor(BlockMatrix::of(plan.curvature), {.least_ratio = 0, .reflect = true})
+      .inverse_triangle()
+      .transpose();
 }
 
 class Ascent {
@@ -27,9 +34,7 @@ class Ascent {
   Ascent(Objective& objective, const AscentPlan& plan)
       : objective_(objective),
         plan_(plan),
-        axes_(Factor(BlockMatrix::of(plan.curvature), {.least_ratio = 0, .reflect = true})
-                  .inverse_triangle()
-                  .transpose()),
+        axes_(axes_of(plan)),
         inverse_(Matrix::Identity(axes_.rows(), axes_.rows())),
         here_(visit(Vector::Zero(axes_.rows()))) {
     if (!here_.valid()) give_up();
@@ -172,6 +177,13 @@ class Ascent {
 };
 
 }  // namespace
+
+void jolt(AscentPlan& plan, int seed) {
+  Random random = random_stream(seed, 0);
+  const Vector noise =
+      Vector::NullaryExpr(plan.start.size(), [&] { return normal_quantile(uniform(random)); });
+  plan.start += axes_of(plan) * noise;
+}
 
 Summit ascend(Objective& objective, const AscentPlan& plan) {
   return Ascent(objective, plan).run();

@@ -36,6 +36,9 @@ struct Summit {
 /// An eigenvalue of `Summit::information` below this is lost in the error of the differences.
 inline constexpr double kFlat = 1e-6;
 
+/// Moves the start at random, by about a standard error in each direction.
+void jolt(AscentPlan& plan, int seed);
+
 /// Throws `FitError` if no maximum is reached.
 Summit ascend(Objective& objective, const AscentPlan& plan);
 

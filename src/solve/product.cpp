@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/buffer.h"
+#include "base/rounding.h"
 #include "base/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -25,8 +26,6 @@ constexpr Index kHeight = kVectors * kLanes;
 constexpr Index kWidth = HWY_ARCH_X86 && kLanes < 8 ? 4 : 8;  // a tile fills 3/4 of the registers
 constexpr Index kDepth = 256;
 constexpr Index kBand = 96;  // rows of the sum in one task
-
-Index round_up(Index count, Index unit) { return (count + unit - 1) / unit * unit; }
 
 /// Writes strips of `Size` lines, which lie `across` apart, with zeros after the last.
 template <Index Size>
@@ -113,7 +112,7 @@ struct Slice {
 void product_for_target(Eigen::Ref<Matrix>& sum, const Operand& left, const Operand& right,
                         const ProductOptions& options) {
   constexpr Index kWorthSharing = 2'000'000;
-  const Index bands = (sum.rows() + kBand - 1) / kBand;
+  const Index bands = parts_for(sum.rows(), kBand);
   const auto packed =
       allocate<double>(round_up(sum.cols(), kWidth) * std::min(kDepth, left.columns));
   for (Index first = 0; first < left.columns; first += kDepth) {

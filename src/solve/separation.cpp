@@ -53,8 +53,7 @@ void Separation::split(int directions,
     if (own.directions.size() > kMostDirections) {
       throw FitError(
           "Nearly all the rows are predicted perfectly, so no finite estimates exist. Drop the "
-          "term "
-          "that predicts them, or merge levels.");
+          "term that predicts them, or merge levels.");
     }
     for (int j = 0; j < std::ssize(own.directions); ++j) {
       place_of_direction_[own.directions[j]] = {static_cast<int>(parts_.size()), j};

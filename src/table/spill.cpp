@@ -13,6 +13,7 @@
 #include <cmath>
 #include <utility>
 #include "base/errors.h"
+#include "base/rounding.h"
 #include "linkfit/cluster.h"
 #include "table/read.h"
 #include "table/shared_labels.h"
@@ -97,8 +98,7 @@ class SpillFile {
       if (more < 0 && errno != EINTR) fail_on_disk();
       done += std::max<ssize_t>(more, 0);
     }
-    return memory_ +
-           std::exchange(size_, size_ + ((count + kAlignment - 1) / kAlignment * kAlignment));
+    return memory_ + std::exchange(size_, size_ + round_up(count, kAlignment));
   }
   void release() const { madvise(memory_, capacity_, MADV_DONTNEED); }
 

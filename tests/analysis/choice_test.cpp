@@ -25,6 +25,20 @@ TEST(Compare, FindsNestingByTheColumnsAndTestsLinearModelsByF) {
   EXPECT_TRUE(agree(cells(result, "p_value"), {kUndefined, 0.11525415, kUndefined}));
 }
 
+TEST(Compare, FitsModelsAgainOnlyWhereItMust) {
+  const auto p_value = [](const char* special, const char* general, const Table& data) {
+    const std::vector models{fit({special}, sample()), fit({general}, sample())};
+    return cells(compare(models, data), "p_value")[1];
+  };
+  // For one more coefficient, the F test is the t test.
+  EXPECT_NEAR(p_value("real ~ x", "real ~ x + z", Table()),
+              fit({"real ~ x + z"}, sample()).coefficients()[2].p_value, 1e-9);
+  EXPECT_NEAR(p_value("real ~ z", "real ~ z + gappy", sample()),
+              fit({"real ~ z + gappy"}, sample()).coefficients()[2].p_value, 1e-9);
+  // anova(lm(real ~ x, d), lm(real ~ poly(x, 3), d))
+  EXPECT_NEAR(p_value("real ~ x", "real ~ poly(x, 3)", sample()), 0.11525415, 1e-7);
+}
+
 TEST(Compare, PoissonLiesOnTheEdgeOfNegbin) {
   // Twice the gain in logLik from glm to MASS::glm.nb, and half of its pchisq(, 1)
   const Result result = compared({{.formula = "some ~ x + g", .family = "poisson"},

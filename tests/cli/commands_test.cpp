@@ -102,6 +102,7 @@ TEST_F(Cli, PredictsFromAModelWithoutInputs) {
   const Json rows = json("linkfit predict mean.json cold_fish.csv")["rows"];
   ASSERT_EQ(rows.size(), 160);
   EXPECT_NEAR(rows[159]["fit"], 58.0 / 160, 1e-9);
+  EXPECT_NEAR(json("linkfit predict mean.json")["rows"].at(0)["fit"], 58.0 / 160, 1e-9);
 }
 
 TEST_F(Cli, AtStacksTheSameColumnsAndCrossesOthers) {

@@ -393,6 +393,16 @@ TEST(Notes, NameSlipsThatWouldPassUnseen) {
               HasSubstr("not in proportion to t"));
   EXPECT_THAT(said({.formula = "count ~ offset(log(t))", .family = "poisson", .exposure = "t"}),
               HasSubstr("t counts twice"));
+  EXPECT_THAT(said({.formula = "I(9 * count) ~ x", .family = "poisson", .offset = "t"}),
+              HasSubstr("give it as --exposure"));
+  EXPECT_THAT(said({.formula = "real ~ x", .where = "g != 'e'"}), HasSubstr("g is never 'e'"));
+  EXPECT_THAT(said({"real ~ I(g %in% c('a', 'B'))"}), HasSubstr("g is never 'B'"));
+  EXPECT_THAT(said({.formula = "real ~ x", .where = "g != 'a' & answer == 'YES'"}),
+              testing::Not(HasSubstr("never")));
+  EXPECT_THAT(refusal([&] { said({.formula = "real ~ x", .where = "g == 'e'"}); }),
+              HasSubstr("g is never 'e'"));
+  EXPECT_THAT(refusal([&] { said({.formula = "real ~ x", .where = "g == b"}); }),
+              HasSubstr("write \"b\""));
   std::vector<std::optional<std::string>> ages(kRows, "?");
   for (int i = 1; i < kRows; ++i) ages[i] = std::to_string(20 + (i % 30));
   Table table = sample();

@@ -55,6 +55,8 @@ TEST(Named, OptionsGoByName) {
 TEST(Named, MessagesSpellOptionsAsKeywords) {
   EXPECT_EQ(with_keywords("--zero-inflated and --hurdle, in 'a--b'."),
             "`zero_inflated` and `hurdle`, in 'a--b'.");
+  EXPECT_EQ(with_keywords("Use --family negbin1, or a --link that suits, or --link"),
+            "Use `family=\"negbin1\"`, or a `link` that suits, or `link`");
 }
 
 TEST(Named, NumbersAndLevelsStandForEachOther) {

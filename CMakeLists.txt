@@ -1,5 +1,10 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(linkfit VERSION 0.1.0 LANGUAGES CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "linkfit needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_VERSION}. Name a newer one in CXX.")
+endif()
 
 option(LINKFIT_CLI "Build the command line, which needs Arrow" ON)
 option(LINKFIT_PYTHON "Build the Python module, as pip does" OFF)
@@ -11,12 +16,13 @@ option(LINKFIT_SANITIZE "With the address and undefined-behaviour sanitizers" OF
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  # Paths from the source's root let the builds of the packages share their objects.
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+  # With these paths made relative, the builds of the packages share their objects.
+  set(own ${PROJECT_SOURCE_DIR}/src:${PROJECT_SOURCE_DIR}/include:${PROJECT_BINARY_DIR})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${own}
     CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_ctime,include_file_mtime ${CCACHE})
 endif()
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -38,10 +44,10 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(linkfit STATIC ${core_sources})
 linkfit_compile_by_folder(linkfit)
 add_library(linkfit::linkfit ALIAS linkfit)
-target_compile_features(linkfit PUBLIC cxx_std_20)
-target_include_directories(linkfit PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(linkfit PRIVATE $<BUILD_INTERFACE:linkfit_internals> fmt::fmt hwy::hwy TBB::tbb)
+target_compile_features(linkfit PUBLIC cxx_std_23)
+file(GLOB public_headers CONFIGURE_DEPENDS include/linkfit/*.h)
+target_sources(linkfit PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${public_headers})
+target_link_libraries(linkfit PRIVATE $<BUILD_LOCAL_INTERFACE:linkfit_internals> fmt::fmt hwy::hwy TBB::tbb)
 target_compile_options(linkfit PRIVATE -fno-math-errno)
 # Parsing these takes longer than compiling most of the files.
 target_precompile_headers(linkfit PRIVATE

@@ -4,8 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - cxx-compiler=1.11
-  - cmake=4
+  - gxx=16
+  - cmake=4.4
   - ninja=1.13
   - ccache=4
   - eigen=5.0
@@ -21,5 +21,5 @@ dependencies:
   - libzip=1.12
   - pugixml=1.15
   - cairo=1.18
-  - gtest=1.17
+  - gtest=1.17 # the newest that rapidcheck takes
   - rapidcheck=2023.4.13

@@ -6,7 +6,7 @@ channels:
 dependencies:
   - clang-tools=22
   - clang-22
-  - python=3.12
+  - python=3.14
   - ruff
   - mypy
   - numpy

@@ -37,7 +37,7 @@ peers$plot <- unchecked("stats", function(model, data) {
 # Linearity, collinearity, influence and the residuals' distribution.
 peers$checks <- unchecked("car", function(model, data) {
   assign("data", data, globalenv()) # where its refits look
-  car::residualPlots(model, plot = FALSE)
+  capture.output(car::residualPlots(model, plot = FALSE))
   car::vif(model)
   cooks.distance(model)
   ks.test(statmod::qresiduals(model), "pnorm")

@@ -44,7 +44,7 @@ Spec spec_named(const std::string& formula_or_model) {
   if (std::filesystem::exists(formula_or_model, not_a_path)) {
     return load_model(formula_or_model).spec();
   }
-  if (formula_or_model.find('~') == std::string::npos) {
+  if (!formula_or_model.contains('~')) {
     refuse(
         "'{}' is neither a formula, as it has no ~, nor a file. Give a formula such as 'y ~ x', or "
         "a saved model.",
@@ -161,7 +161,7 @@ Data ModelArguments::read(const std::vector<Spec>& specs, const Control& control
     for (const Spec& spec : specs)
       std::ranges::move(columns_used(spec, available), std::inserter(used, used.end()));
     for (const std::string& name : shown) {
-      if (std::ranges::count(available, name) == 0)
+      if (!std::ranges::contains(available, name))
         refuse("The data have no column '{}'. {}", name, suggest(name, available));
       used.insert(name);
     }

@@ -38,7 +38,7 @@ std::string unquoted(std::string_view text) {
 /// Every row of `a` with every row of `b`.
 Points crossed(const Points& a, const Points& b) {
   for (const std::string& name : b.names) {
-    if (std::ranges::count(a.names, name) == 0) continue;
+    if (!std::ranges::contains(a.names, name)) continue;
     refuse(
         "--at gives '{}' more than once for the same row. Repeat --at with the same columns each "
         "time, or list values as in '{}=1,2'.",
@@ -46,11 +46,11 @@ Points crossed(const Points& a, const Points& b) {
   }
   check_size(a.rows.size() * b.rows.size());
   Points both{a.names, {}};
-  both.names.insert(both.names.end(), b.names.begin(), b.names.end());
+  both.names.append_range(b.names);
   for (const auto& left : a.rows) {
     for (const auto& right : b.rows) {
       auto& row = both.rows.emplace_back(left);
-      row.insert(row.end(), right.begin(), right.end());
+      row.append_range(right);
     }
   }
   return both;

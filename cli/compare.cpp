@@ -39,7 +39,7 @@ class Compare final : public Command {
       refuse("--method loo needs data to sample from. Put the data file last.");
     if (is_model_file(words_.back())) return compare_as_saved();
     const std::string data_path = words_.back();
-    if (data_path.find('~') != std::string::npos && !std::filesystem::exists(data_path))
+    if (data_path.contains('~') && !std::filesystem::exists(data_path))
       refuse("Formulas need data to be fitted to. Put the data file after them.");
     words_.pop_back();
     std::vector<Spec> specs;

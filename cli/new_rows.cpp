@@ -53,7 +53,7 @@ std::vector<Option> NewRows::options(std::vector<Option> first, const std::vecto
                  "adds rows, and different columns are crossed",
                  &at_, true},
                 {"--keep", "COL", "Show a column of the data too; may be repeated", &keep_}});
-  first.insert(first.end(), last.begin(), last.end());
+  first.append_range(last);
   return first;
 }
 
@@ -92,7 +92,7 @@ Result NewRows::print_by_batch(const Table& table,
       for (double& row : std::get<0>(column.cells)) row += static_cast<double>(done);
     }
     for (const Note& note : result.notes) {
-      if (std::ranges::count(all.notes, note.code, &Note::code) == 0)
+      if (!std::ranges::contains(all.notes, note.code, &Note::code))
         all.notes.push_back(
             {note.code, fmt::format("{}: {} Later rows may have more.", where, note.message)});
     }

@@ -132,9 +132,9 @@ std::vector<std::string> spell_out(std::span<const char* const> typed,
   std::vector<std::string> words;
   std::string open;  // the option that a further word would belong to
   for (const std::string word : typed) {
-    if (word.starts_with('-') || word.find('=') == std::string::npos) {
+    if (word.starts_with('-') || !word.contains('=')) {
       const std::string flag = word.substr(0, word.find('='));
-      open = std::ranges::count(flags, flag) > 0 ? flag : "";
+      open = std::ranges::contains(flags, flag) ? flag : "";
     } else if (!open.empty() && words.back() != open) {
       words.push_back(open);
     }

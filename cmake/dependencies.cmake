@@ -30,22 +30,22 @@ function(linkfit_dependency package target repository tag)
   set(LINKFIT_FETCHED ON PARENT_SCOPE)
 endfunction()
 
-linkfit_dependency(Eigen3 Eigen3::Eigen https://gitlab.com/libeigen/eigen.git 3.4.0)
-linkfit_dependency(fmt fmt::fmt https://github.com/fmtlib/fmt.git 11.2.0)
-linkfit_dependency(hwy hwy::hwy https://github.com/google/highway.git 1.2.0
+linkfit_dependency(Eigen3 Eigen3::Eigen https://gitlab.com/libeigen/eigen.git 5.0.1)
+linkfit_dependency(fmt fmt::fmt https://github.com/fmtlib/fmt.git 12.2.0)
+linkfit_dependency(hwy hwy::hwy https://github.com/google/highway.git 1.4.0
   HWY_ENABLE_CONTRIB=OFF HWY_ENABLE_EXAMPLES=OFF HWY_ENABLE_INSTALL=OFF HWY_ENABLE_TESTS=OFF)
 if(NOT TARGET hwy::hwy)
   add_library(hwy::hwy ALIAS hwy)
 endif()
-linkfit_dependency(nlohmann_json nlohmann_json::nlohmann_json https://github.com/nlohmann/json.git v3.11.3)
-linkfit_dependency(TBB TBB::tbb https://github.com/uxlfoundation/oneTBB.git v2022.1.0
+linkfit_dependency(nlohmann_json nlohmann_json::nlohmann_json https://github.com/nlohmann/json.git v3.12.0)
+linkfit_dependency(TBB TBB::tbb https://github.com/uxlfoundation/oneTBB.git v2023.1.0
   TBB_TEST=OFF TBB_STRICT=OFF TBBMALLOC_BUILD=OFF TBB_DISABLE_HWLOC_AUTOMATIC_SEARCH=ON)
 
 find_path(BOOST_MATH_INCLUDE_DIR boost/math/distributions.hpp) # headers alone
 if(NOT BOOST_MATH_INCLUDE_DIR)
   message(NOTICE "linkfit: Boost's headers are not installed, so they are fetched.")
-  FetchContent_Declare(boost URL https://archives.boost.io/release/1.87.0/source/boost_1_87_0.tar.bz2
-    URL_HASH SHA256=af57be25cb4c4f4b413ed692fe378affb4352ea50fbe294a11ef548f4d527d89 SOURCE_SUBDIR none)
+  FetchContent_Declare(boost URL https://archives.boost.io/release/1.91.0/source/boost_1_91_0.tar.bz2
+    URL_HASH SHA256=de5e6b0e4913395c6bdfa90537febd9028ea4c0735d2cdb0cd9b45d5f51264f5 SOURCE_SUBDIR none)
   FetchContent_MakeAvailable(boost)
   set(BOOST_MATH_INCLUDE_DIR ${boost_SOURCE_DIR})
 endif()

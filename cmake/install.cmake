@@ -2,8 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/linkfit)
-install(TARGETS linkfit EXPORT linkfit-targets)
-install(DIRECTORY include/linkfit TYPE INCLUDE)
+install(TARGETS linkfit EXPORT linkfit-targets FILE_SET HEADERS)
 install(FILES LICENSE TYPE DOC)
 install(EXPORT linkfit-targets NAMESPACE linkfit:: DESTINATION ${package_dir})
 write_basic_package_version_file(linkfit-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -78,7 +78,7 @@ Table load_parquet(const Input& input, const Choose& choose, bool use_threads, c
   }
   const auto reader = input.check(builder.properties(properties)->Build());
   std::vector<int> groups(reader->num_row_groups());
-  std::iota(groups.begin(), groups.end(), 0);
+  std::ranges::iota(groups, 0);
   const auto batches = input.check(reader->GetRecordBatchReader(groups, leaves));
   return drain(batches->schema(), [&] { return batches->Next(); });
 }
@@ -184,7 +184,7 @@ Data read_columnar(const std::vector<Input>& inputs, const PickColumns& pick,
     std::vector<Field> own = table.fields();
     std::vector<Batch> batches = table.batches();
     for (std::size_t place = stored; place < names.size(); ++place) {
-      if (std::ranges::count(places, place) > 0)
+      if (std::ranges::contains(places, place))
         partitions.add(names[place], parts.size(), own, batches);
     }
     own = reordered(own, places);

@@ -141,8 +141,7 @@ void flag_text_in_sample(const Reading& reading, const CellRules& rules, TextFla
 std::string find_rows_in_cell(const Piece& piece, const Layout& layout) {
   const std::size_t width = layout.names.size();
   std::string found;
-  if (width < 2 || piece.text().find('"') == std::string_view::npos ||
-      count_lines(piece.text()) == piece.rows()) {
+  if (width < 2 || !piece.text().contains('"') || count_lines(piece.text()) == piece.rows()) {
     return found;
   }
   for (std::size_t place = 0; place < width; ++place) {

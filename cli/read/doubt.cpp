@@ -76,7 +76,7 @@ bool is_moment(std::string_view text) {
 
 /// A number but for thousands separators, a percent or currency sign, or a typeset minus.
 bool is_dressed(std::string text) {
-  if (text.starts_with('(') && text.ends_with(')') && text.find('.') != std::string::npos) {
+  if (text.starts_with('(') && text.ends_with(')') && text.contains('.')) {
     text = text.substr(1, text.size() - 2);  // an accountant's minus
   }
   for (const std::string_view sign : {"%"sv, "$"sv, "€"sv, "£"sv, "¥"sv, "₹"sv, "−"sv, ","sv, "."sv,
@@ -93,7 +93,7 @@ Look look_of(std::string_view label, char decimal) {
   if (label.size() > kLongestValue) return word;
   if (is_number(label, decimal)) {
     if (has_leading_zero(label)) return code;
-    return label.find(decimal) == std::string_view::npos ? whole : fraction;
+    return !label.contains(decimal) ? whole : fraction;
   }
   const std::string text = lower(label);
   if (is_one_of(text, {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!",
@@ -104,7 +104,7 @@ Look look_of(std::string_view label, char decimal) {
   if (std::ranges::none_of(text, is_digit)) return word;
   if (is_number(text, decimal == '.' ? ',' : '.')) return other_mark;
   if (is_moment(text)) return moment;
-  return text.find("..") == std::string::npos && is_dressed(text) ? dressed : word;
+  return !text.contains("..") && is_dressed(text) ? dressed : word;
 }
 
 /// The cells of one look, and the first of them.

@@ -128,7 +128,7 @@ std::vector<Input> Input::in_folder(const std::string& path) {
   for (fs::recursive_directory_iterator entry(path, error); !error && entry != end(entry);
        entry.increment(error)) {
     const std::string name = entry->path().filename();
-    if (name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos)) {
+    if (name.starts_with('.') || (name.starts_with('_') && !name.contains('='))) {
       entry.disable_recursion_pending();
     } else if (!entry->is_directory()) {
       if (!entry->is_regular_file() ||

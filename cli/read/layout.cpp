@@ -69,7 +69,7 @@ char find_delimiter(std::string_view text) {
   char best = ',';
   std::size_t most = 0;
   for (const char delimiter : {'\t', ';', '|', ','}) {
-    if (text.find(delimiter) == std::string_view::npos) continue;
+    if (!text.contains(delimiter)) continue;
     const std::size_t agreeing =
         usual_width(parse_records(text, delimiter, kSampleRecords)).records;
     if (agreeing > most) {

@@ -50,7 +50,7 @@ Partitions::Partitions(const std::vector<Input>& inputs, const ReadOptions& opti
 
 std::vector<std::string> Partitions::after(std::vector<std::string> names) const {
   for (const std::string& key : keys_) {
-    if (std::ranges::count(names, key) == 0) names.push_back(key);
+    if (!std::ranges::contains(names, key)) names.push_back(key);
   }
   return names;
 }

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(cold_fish LANGUAGES CXX)
 
 find_package(linkfit 0.1 CONFIG REQUIRED)

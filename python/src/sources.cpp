@@ -88,7 +88,7 @@ struct Relay {
     const Relay& relay = of(self);
     if (const int error = relay.inner.get_schema(&relay.inner, schema)) return error;
     for (ArrowSchema* child : std::span(schema->children, schema->n_children)) {
-      if (child->name != nullptr && std::ranges::count(relay.ordered, child->name) > 0)
+      if (child->name != nullptr && std::ranges::contains(relay.ordered, child->name))
         child->flags |= ARROW_FLAG_DICTIONARY_ORDERED;
     }
     return 0;

@@ -97,7 +97,7 @@ plain_names <- function(formula) {
   if (length(formula) == 3 && names[2] %in% c("cbind", "Surv") && is_pair(formula[[2]])) {
     names <- names[-2]
   }
-  names <- names[!names %in% c(term_operators, "|", "||")]
+  names <- without(names, c(term_operators, "|", "||"))
   if (all(names %in% all.vars(formula))) names else NA
 }
 
@@ -151,7 +151,7 @@ read_model_of <- function(formula, data, call, parts, contrasts) {
 
 # What model.frame() needs besides the data, as it is now: a loop may go on to change it.
 outside_values <- function(reader, expressions) {
-  names <- setdiff(unlist(lapply(expressions, all.vars)), names(reader$data))
+  names <- unique(without(unlist(lapply(expressions, all.vars)), names(reader$data)))
   value_of <- function(name) tryCatch(get0(name, reader$env), error = function(error) NULL)
   Filter(Negate(is.null), lapply(setNames(nm = names), value_of))
 }

@@ -111,7 +111,7 @@ read_matrix_call <- function(call, given, options) {
 
 # Factors and bounds that are named by their terms, as the core's texts.
 penalty_texts <- function(options) {
-  for (option in intersect(c("penalty_factors", "bounds"), names(options))) {
+  for (option in c("penalty_factors", "bounds")) {
     own <- options[[option]]
     if (!is.null(names(own))) {
       texts <- vapply(own, function(x) paste(sprintf("%.17g", as.double(x)), collapse = ":"), "")

@@ -8,6 +8,9 @@ text_of <- function(expression) {
   paste(deparse(expression, width.cutoff = 500L, backtick = TRUE, control = NULL), collapse = " ")
 }
 
+# setdiff() costs as much as a small fit.
+without <- function(names, others) names[!names %in% others]
+
 # As the core takes it: numbers, a logical or a factor.
 as_column <- function(value) {
   if (
@@ -62,7 +65,7 @@ read_value <- function(reader, expression, value = eval(expression, reader$data,
       .Call(C_fit, list(formula = paste(text_of(expression), "~ 1")), NULL, empty(reader), 1L)
     }
     columns <- as_columns(name, value)
-    for (taken in intersect(names(columns), names(Filter(length, reader$columns)))) {
+    for (taken in names(columns)[lengths(reader$columns[names(columns)]) > 0]) {
       abort(sprintf("'%s' names both a variable and a column of a matrix. Rename one.", taken))
     }
     reader$columns[names(columns)] <- columns
@@ -94,7 +97,7 @@ is_standard <- function(name, env) {
 
 core_evaluates <- function(reader, call) {
   names <- all.vars(call)
-  functions <- setdiff(all.names(call), names)
+  functions <- without(all.names(call), names)
   if (
     length(names) == 0 ||
       !all(names %in% names(reader$data)) ||

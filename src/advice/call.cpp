@@ -61,7 +61,7 @@ std::vector<std::string> in_words(std::vector<CallOption> options) {
 std::string for_shell(const std::string& word) {
   const auto plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 ||
-           std::string_view("_-./,").find(static_cast<char>(letter)) != std::string_view::npos;
+           std::string_view("_-./,").contains(static_cast<char>(letter));
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return word;
   std::string quoted = "'";
@@ -93,7 +93,7 @@ std::string call_of(const std::string& command, const Spec& spec, const Voice& v
                                   call, in_r(own))
                     : call;
   }
-  options.insert(options.end(), own.begin(), own.end());
+  options.append_range(own);
   std::string call =
       fmt::format("linkfit {} {} {}", command, for_shell(spec.formula), for_shell(voice.data));
   for (const std::string& word : in_words(options)) call += ' ' + for_shell(word);

@@ -38,13 +38,13 @@ Result check_all(const Examination& exam) {
   using Style = ResultColumn::Style;
   const Spec& spec = exam.spec;
   const NamedValue seed = seed_value(exam.options.seed);
-  if (std::ranges::count(exam.study.estimates().notes, "perfect_fit", &Note::code) > 0)
+  if (std::ranges::contains(exam.study.estimates().notes, "perfect_fit", &Note::code))
     refuse(
         "The model fits every row exactly, so it has no residuals to check. Use more rows, or "
         "fewer terms.");
   exam.study.workers().begin("Checking");
   std::vector<Finding> findings{check_dispersion(exam), check_zeros(exam), check_linearity(exam)};
-  std::ranges::move(check_patterns(exam), std::back_inserter(findings));
+  findings.append_range(check_patterns(exam));
   findings.insert(findings.end(),
                   {check_influence(exam), check_collinearity(exam), check_sample_size(exam)});
 
@@ -54,7 +54,7 @@ Result check_all(const Examination& exam) {
   }
   adjust_by_holm(p_values);
   // No patch mends a family that doesn't suit the response.
-  if (std::ranges::count(exam.joint.estimates().notes, "family_hint", &Note::code) > 0) {
+  if (std::ranges::contains(exam.joint.estimates().notes, "family_hint", &Note::code)) {
     for (Finding& finding : findings) {
       if (finding.name == "variance") finding.remedy = exam.call("suggest", forget_family);
     }

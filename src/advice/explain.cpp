@@ -50,7 +50,7 @@ std::vector<Line> references(const Study& study, const Outline& outline) {
       if (term.variables.size() > 1 || variable.factor < 0) continue;
       const Labels& levels = study.shape().layout->levels[variable.factor];
       std::string line = fmt::format("{} = {}", plain_name(variable), levels[0]);
-      if (term.end - term.first < std::ssize(levels) && std::ranges::count(all, line) == 0)
+      if (term.end - term.first < std::ssize(levels) && !std::ranges::contains(all, line))
         all.push_back(std::move(line));
     }
   }
@@ -165,7 +165,7 @@ Result explain(const Study& study, const ExplainOptions& options) {
   Result result = study.result();
   const std::string words = model_in_words(model);
   result.values.insert(result.values.end(), {{"model", words}, {"level", options.level}});
-  std::ranges::move(references(study, meanings.outline()), std::back_inserter(result.heading));
+  result.heading.append_range(references(study, meanings.outline()));
   result.heading.push_back({"In words", words});
   result.tables.push_back(
       {"terms",

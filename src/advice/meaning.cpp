@@ -49,7 +49,7 @@ std::string Meanings::of_term(const Outline::Term& term) const {
     if (variable.factor >= 0) factors_alone.push_back(index);
   }
   const auto has = [&](const std::vector<int>& variables) {
-    return std::ranges::count(terms, variables, &Outline::Term::variables) > 0;
+    return std::ranges::contains(terms, variables, &Outline::Term::variables);
   };
   if (term.variables.size() == 1) {
     std::string text = fmt::format("Each level of {} has its own effect.", list_of(factors));
@@ -216,7 +216,7 @@ std::set<int> Meanings::partners_of(int column, const Reading& reading) const {
     if (!std::ranges::includes(other.variables, reading.changed)) continue;
     const Reading its = read(first + other.first);
     for (const int index : other.variables) {
-      if (std::ranges::count(own, index) == 0 &&
+      if (!std::ranges::contains(own, index) &&
           (its.changes.empty() || its.changed.contains(index)))
         partners.insert(index);
     }
@@ -241,8 +241,7 @@ std::string Meanings::of_baseline(int column, Reading reading, double estimate,
   int cell = column;
   if (const std::optional<int> baseline = aliased_cell(column)) reading = read(cell = *baseline);
   if (const Outline::Term* term = term_of(cell))
-    std::erase_if(others,
-                  [&](int index) { return std::ranges::count(term->variables, index) > 0; });
+    std::erase_if(others, [&](int index) { return std::ranges::contains(term->variables, index); });
   bool remote = false;
   for (const int index : others) {
     const Outline::Variable& variable = outline_.variables[index];

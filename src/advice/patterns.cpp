@@ -152,8 +152,7 @@ std::string remedy_for_variance(const Examination& exam, const Outline::Term* te
     if (term == nullptr && family == "gaussian" && spec.dispersion.empty() &&
         exam.study.problem().response.least > 0) {
       std::tie(spec.family, spec.link) = std::pair("gamma", "log");
-    } else if (term != nullptr && can_model &&
-               spec.dispersion.find(term->name) == std::string::npos &&
+    } else if (term != nullptr && can_model && !spec.dispersion.contains(term->name) &&
                (family != "gaussian" || exam.study.family().link().name() == "identity")) {
       spec.dispersion = (spec.dispersion.empty() ? "~ " : spec.dispersion + " + ") + term->name;
     } else if (exam.study.is_mixed()) {
@@ -295,8 +294,8 @@ Finding check_independence(const Examination& exam, const Residuals& residuals) 
                     "column as the group to check it."
                   : "Name a column of sites, subjects or batches as the group, to check for "
                     "dependence within them.");
-  if (std::ranges::count(exam.study.shape().layout->groupings, formula::deparse({.text = column}),
-                         &Grouping::name) > 0)
+  if (std::ranges::contains(exam.study.shape().layout->groupings,
+                            formula::deparse({.text = column}), &Grouping::name))
     return Finding::idle(name,
                          fmt::format("The random effects allow for dependence within {}.", column));
   using Powers = Eigen::Array<double, 7, 1>;  // the sums of s^0 to s^6

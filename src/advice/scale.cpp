@@ -13,12 +13,11 @@ namespace {
 std::string event_of(const ModelState& model) {
   const ResponseLayout& response = model.design.layout().response;
   if (model.success == "TRUE")
-    return "that " + response.name +
-           (response.name.find(' ') == std::string::npos ? " is TRUE" : "");
+    return "that " + response.name + (!response.name.contains(' ') ? " is TRUE" : "");
   if (!model.success.empty()) return fmt::format("that {} is {}", response.name, model.success);
   if (response.form == ResponseLayout::Form::pair) return "of a success";
   const bool whole = response.form == ResponseLayout::Form::number && response.weights < 0 &&
-                     std::ranges::count(model.estimates.notes, "non_integer", &Note::code) == 0 &&
+                     !std::ranges::contains(model.estimates.notes, "non_integer", &Note::code) &&
                      model.family->traits().name == "binomial";
   return whole ? fmt::format("that {} is 1", response.name)
                : fmt::format("of a success in {}", response.name);

@@ -39,11 +39,11 @@ std::vector<Entrant> fit_all(const Shortlist& shortlist, const std::string& grou
       if (std::isinf(fit.aic) ||
           (fit.df_residual <= 0 &&
            study.family().traits().support.type == Support::Type::continuous) ||
-          std::ranges::count(fit.notes, "perfect_fit", &Note::code) > 0)
+          std::ranges::contains(fit.notes, "perfect_fit", &Note::code))
         refuse(
             "The formula fits every row exactly, so no family can be told from another. Use fewer "
             "terms.");
-      if (std::ranges::count(fit.notes, "whole_numbers", &Note::code) > 0)
+      if (std::ranges::contains(fit.notes, "whole_numbers", &Note::code))
         refuse("Its density has peaks at whole numbers, which flatter its likelihood.");
       entrants.push_back({proposal, study.family().link().name(), fit.aic,
                           fit.parameters + (proposal.unusual ? 0.5 : 0)});
@@ -210,7 +210,7 @@ Result suggest(const Spec& spec, const Source& data, const CheckOptions& options
   result.footing.insert(
       result.footing.end(),
       {{"", fmt::format("The choice is {}:", name_of(entrants[0]))}, {"", call, true}});
-  std::ranges::move(failures.notes, std::back_inserter(result.notes));
+  result.notes.append_range(failures.notes);
   return result;
 }
 

@@ -139,7 +139,7 @@ bool needs_data(std::span<const Model> models) {
     const ModelState& model = models[i].state();
     const ModelState& before = models[i == 0 ? 0 : i - 1].state();
     if (model.fingerprint != before.fingerprint || model.is_restricted() ||
-        std::ranges::count(model.estimates.notes, "rows_dropped", &Note::code) > 0 ||
+        std::ranges::contains(model.estimates.notes, "rows_dropped", &Note::code) ||
         (model.estimates.parameters > before.estimates.parameters &&
          nesting_of({&before}, {&model}) == Nesting::none))
       return true;

@@ -51,7 +51,7 @@ void note_interactions(const Study& study, const Inputs& inputs, std::size_t foc
   for (const Outline::Term& term : outline.terms[0]) {
     std::vector<std::string> columns;
     for (const int variable : term.variables)
-      std::ranges::copy(outline.variables[variable].inputs, std::back_inserter(columns));
+      columns.append_range(outline.variables[variable].inputs);
     if (term.variables.size() < 2 || std::erase(columns, name) == 0) continue;
     if (within) std::erase(columns, inputs.all()[*within].field.name);
     if (columns.empty()) continue;

@@ -150,7 +150,7 @@ std::vector<Note> notes_on_folds(const Spec& spec, const std::vector<HeldFold>& 
     unseen.reference += fold.unseen.reference;
     unseen.pooled += fold.unseen.pooled;
     for (const std::string& name : fold.unseen.variables) {
-      if (std::ranges::count(unseen.variables, name) == 0) unseen.variables.push_back(name);
+      if (!std::ranges::contains(unseen.variables, name)) unseen.variables.push_back(name);
     }
     tally.unestimable += fold.card.tally.unestimable;
     tally.strangers += fold.card.tally.strangers;
@@ -176,7 +176,7 @@ std::vector<Note> notes_on_folds(const Spec& spec, const std::vector<HeldFold>& 
   }
   Labels computed;
   for (const External& external : spec.externals) {
-    if (spec.formula.find(external.name) != std::string::npos) computed.push_back(external.name);
+    if (spec.formula.contains(external.name)) computed.push_back(external.name);
   }
   if (!computed.empty()) {
     notes.push_back(
@@ -216,8 +216,7 @@ HeldOut::HeldOut(const Study& study, const ValidateOptions& options)
 
 std::vector<Forecast> HeldOut::forecasts() const {
   std::vector<Forecast> all;
-  for (const HeldFold& fold : folds)
-    all.insert(all.end(), fold.card.forecasts.begin(), fold.card.forecasts.end());
+  for (const HeldFold& fold : folds) all.append_range(fold.card.forecasts);
   put_in_order(all);
   return all;
 }

@@ -71,7 +71,7 @@ class Shuffled {
       return sums.score.dot(
           Factor(sums.information, {.least_ratio = 1e-12, .reflect = true}).solve(sums.score));
     };
-    for (std::iota(order.begin(), order.end(), 0); deal(order);) {
+    for (std::ranges::iota(order, 0); deal(order);) {
       for (Index j = 0; j < dealt.cols(); ++j) {
         for (Index i = 0; i < dealt.rows(); ++i) dealt(i, j) = terms_(j, order[i]);
       }

@@ -79,7 +79,7 @@ class FromModel final : public Resampler {
     const bool in_trials = traits.support.type == Support::Type::proportion;
     if (response.weights >= 0) weights_ = rowset().numbers[response.weights];
     if (response.second >= 0 && !in_trials &&
-        std::ranges::count(rowset().numbers[response.second], 0) > 0) {
+        std::ranges::contains(rowset().numbers[response.second], 0)) {
       refuse(
           "The model doesn't say when a row is censored, so new rows can't be drawn from it. Use "
           "--resample rows.");

@@ -27,7 +27,7 @@ void saturate(const Family& family, const Responses& rows, Predictors fitted, do
   Eigen::ArrayXXd step = Eigen::ArrayXXd::Zero(count, size);
   std::fill_n(best, count, -std::numeric_limits<double>::infinity());
   std::vector<bool> done(rows.count);
-  for (int turn = 0; turn < kMostSteps && std::ranges::count(done, false) > 0; ++turn) {
+  for (int turn = 0; turn < kMostSteps && std::ranges::contains(done, false); ++turn) {
     family.terms(rows, {eta.data(), rows.count}, Curvature::observed, terms);
     for (Index i = 0; i < count; ++i) {
       if (done[i]) continue;

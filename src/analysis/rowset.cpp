@@ -12,13 +12,11 @@ constexpr double kMostRows = 2e8;
 std::vector<int> numbers_read(const Layout& layout) {
   std::vector<int> read{layout.response.cluster};
   for (const PredictorLayout& predictor : layout.predictors) {
-    read.insert(read.end(), predictor.offsets.begin(), predictor.offsets.end());
-    for (const ColumnGroup& group : predictor.groups)
-      read.insert(read.end(), group.numbers.begin(), group.numbers.end());
+    read.append_range(predictor.offsets);
+    for (const ColumnGroup& group : predictor.groups) read.append_range(group.numbers);
   }
   for (const RandomTerm& term : layout.random) {
-    for (const ColumnGroup& group : term.columns.groups)
-      read.insert(read.end(), group.numbers.begin(), group.numbers.end());
+    for (const ColumnGroup& group : term.columns.groups) read.append_range(group.numbers);
   }
   std::erase_if(read, [](int index) { return index < 0; });
   std::ranges::sort(read);

@@ -128,7 +128,7 @@ void step_from(Subset subset, const Contest& contest) {
   for (;;) {
     std::vector<Subset> steps;
     const auto add = [&](const Subset& from, int change) {
-      std::ranges::move(neighbours(contest.subsets, from, change), std::back_inserter(steps));
+      steps.append_range(neighbours(contest.subsets, from, change));
     };
     if (!contest.size) {
       add(subset, -1);

@@ -59,7 +59,7 @@ Inputs::Inputs(const Study& study) : study_(study), counts_(count_rows(study.dat
     int users = 0;
     const Outline::Variable* factor = nullptr;  // that reads it alone; for choice, as it stands
     for (const Outline::Variable& variable : outline.variables) {
-      if (std::ranges::count(variable.inputs, input.field.name) == 0) continue;
+      if (!std::ranges::contains(variable.inputs, input.field.name)) continue;
       ++users;
       input.stepped |= variable.factor >= 0;
       if (variable.factor >= 0 && variable.inputs.size() == 1 &&

@@ -188,7 +188,7 @@ bool has_jump(const Study& study, const Input& input) {
   if (!separation) return false;
   const Outline outline = study.model().design.outline();
   const auto reads = [&](int variable) {
-    return std::ranges::count(outline.variables[variable].inputs, input.field.name) > 0;
+    return std::ranges::contains(outline.variables[variable].inputs, input.field.name);
   };
   std::vector<bool> columns(study.shape().size());
   bool interacts = false;

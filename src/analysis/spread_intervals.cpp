@@ -19,7 +19,7 @@ using mixed::SpreadAnchor;
 Spreads::Spreads(const Study& study) : study_(study) {
   if (!study.is_mixed()) return;
   spreads_ = mixed::spreads_of(study.shape(), study.family(), *study.model().effects);
-  with_sigma_ = std::ranges::count(study.estimates().extras, "sigma", &NamedValue::key) > 0;
+  with_sigma_ = std::ranges::contains(study.estimates().extras, "sigma", &NamedValue::key);
 }
 
 std::string Spreads::name(std::size_t index) const {

@@ -60,7 +60,7 @@ Submodels::Submodels(const Study& study) : study_(study) {
 }
 
 Maximum Submodels::fit(const Problem& problem, const std::vector<bool>& in_use) const {
-  if (std::ranges::count(in_use, false) == 0) return study_.maximum();
+  if (!std::ranges::contains(in_use, false)) return study_.maximum();
   const Shape& shape = study_.shape();
   const bool keeps_centring = std::ranges::all_of(shape.predictors, [&](const Shape::Part& part) {
     return part.layout->constant_columns == 0 || has_constant(part, in_use);

@@ -59,7 +59,7 @@ std::vector<Surface::Axis> axes_of(const Study& study, const std::vector<GridAxi
   std::vector<Surface::Axis> axes;
   double points = 1;
   for (const GridAxis& grid : grids) {
-    if (std::ranges::count(axes, grid.term, &Surface::Axis::term) > 0)
+    if (std::ranges::contains(axes, grid.term, &Surface::Axis::term))
       refuse("'{}' has two grids. Give it one.", grid.term);
     if (!(grid.step > 0 && grid.from <= grid.to && std::isfinite(grid.to - grid.from + grid.step)))
       refuse("The grid of '{}' goes from {} to {} in steps of {}. Go upwards, in steps above 0.",

@@ -114,7 +114,7 @@ ResultTable held_rows(const std::vector<HeldFold>& folds, bool classes) {
 Scorecard own_scores(const Study& study) {
   const Frames& frames = study.fitting().learnt.frames;
   std::vector<std::size_t> rows(frames.kept().size());
-  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::iota(rows, 0);
   return score_rows(study.fitting(), study.model(), frames, rows, false);
 }
 
@@ -131,7 +131,7 @@ void add_measures(const std::vector<Measured>& all, const std::vector<HeldFold>&
         {"std_error", "Std. error", cells_of(all, &Measured::std_error)},
         {"in_sample", "In sample", cells_of(all, &Measured::in_sample)}}});
   std::vector<double> numbers(folds.size());
-  std::iota(numbers.begin(), numbers.end(), 1);
+  std::ranges::iota(numbers, 1);
   ResultTable by_fold{
       "by_fold",
       "Each fold",
@@ -171,7 +171,7 @@ Result validate(const Spec& spec, const Source& data, const ValidateOptions& opt
       {"Folds",
        fmt::format("{}, of {}, with seed {}", folds.size(),
                    held.group.empty() ? "rows" : "whole groups of " + held.group, options.seed)});
-  std::ranges::move(held.notes, std::back_inserter(result.notes));
+  result.notes.append_range(held.notes);
 
   std::vector<Measured> all;
   for (const Measure& measure : measures) {

@@ -17,7 +17,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1);
   std::vector<std::size_t> previous(b.size() + 1);
   std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (std::size_t i = 0; i < a.size(); ++i) {
     older.swap(previous);
     previous.swap(row);
@@ -63,7 +63,7 @@ std::string suggest(std::string_view typed, std::span<const std::string> choices
 
 std::string choice_of(std::string_view option, std::string typed,
                       const std::vector<std::string>& choices) {
-  if (typed.empty() || std::ranges::count(choices, typed) > 0) return typed;
+  if (typed.empty() || std::ranges::contains(choices, typed)) return typed;
   refuse("There is no {} '{}'. {}", option, typed, suggest(typed, choices));
 }
 

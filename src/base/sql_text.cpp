@@ -22,7 +22,7 @@ std::string number_literal(double x, Dialect dialect) {
     return std::isinf(x) ? fmt::format("'{}Infinity'::float8", x < 0 ? "-" : "")
                          : digits + "::float8";
   if (std::isinf(x)) return x < 0 ? "-1e999" : "1e999";
-  return digits.find('e') == std::string::npos ? digits + "e0" : digits;
+  return !digits.contains('e') ? digits + "e0" : digits;
 }
 
 std::string enclosed(std::string_view text, char quote, char also_doubled = 0) {
@@ -36,7 +36,7 @@ std::string text_literal(std::string_view text, Dialect dialect) {
   constexpr int kMostPieces = 500;
   const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7F; };
   const bool postgres = dialect == Dialect::postgresql;
-  if (postgres && text.find('\0') != std::string_view::npos)
+  if (postgres && text.contains('\0'))
     refuse("A level has a NUL character, which PostgreSQL's text cannot hold. Rename the level.");
   std::string all;
   int pieces = 0;
@@ -50,7 +50,7 @@ std::string text_literal(std::string_view text, Dialect dialect) {
       continue;
     }
     // E'' reads a backslash in the same way under any of PostgreSQL's settings.
-    const bool escaped = postgres && plain.find('\\') != std::string_view::npos;
+    const bool escaped = postgres && plain.contains('\\');
     all += escaped ? 'E' + enclosed(plain, '\'', '\\') : enclosed(plain, '\'');
     text.remove_prefix(length);
   } while (!text.empty());
@@ -140,7 +140,7 @@ class Writer {
 
   void add_column(const std::string& name) {
     constexpr std::size_t kPostgresName = 63;
-    if (name.empty() || name.find('\0') != std::string::npos)
+    if (name.empty() || name.contains('\0'))
       refuse("A column's name is empty or has a NUL character, which SQL cannot write. Rename it.");
     std::string key = name;
     if (dialect_ == Dialect::postgresql) {

@@ -193,7 +193,7 @@ class Family {
       return normal_errors || dispersion == Dispersion::pearson;
     }
     [[nodiscard]] bool has(Predictor::Role role) const {
-      return std::ranges::count(predictors, role, &Predictor::role) > 0;
+      return std::ranges::contains(predictors, role, &Predictor::role);
     }
   };
 

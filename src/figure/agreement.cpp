@@ -74,7 +74,7 @@ std::string draw_observed(const Study& study, const PlotOptions& options, Figure
   if (study.family().traits().support.type == Support::Type::classes)
     refuse("A class has no size to set against a fitted one. Use --kind fit or diagnostics.");
   Observations rows(study);
-  const bool any_censored = std::ranges::count(rows.censored, true) > 0;
+  const bool any_censored = std::ranges::contains(rows.censored, true);
   Layer grouped =
       rows.fitted >= kEnoughToAverage && !any_censored ? averages(rows) : Layer{Mark::points, kInk};
   Random random = random_stream(options.seed, 0);

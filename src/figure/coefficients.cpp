@@ -25,7 +25,7 @@ std::vector<Coefficient> chosen_of(const Study& study, const std::vector<std::st
   if (all.empty()) refuse("The model has no coefficients to draw. Put a predictor after the ~.");
   std::ranges::copy_if(all, std::back_inserter(chosen), [&](const Coefficient& own) {
     return !own.term.ends_with("(Intercept)") &&
-           std::ranges::count(study.estimates().thresholds, own.term, &Coefficient::term) == 0;
+           !std::ranges::contains(study.estimates().thresholds, own.term, &Coefficient::term);
   });
   return chosen.empty() ? all : chosen;
 }

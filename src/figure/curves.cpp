@@ -218,7 +218,7 @@ std::string add_rows(const Study& study, const Curves& curves, std::size_t focal
   return fmt::format(" Points are the data{}{}{}.{}{}", adjusted ? "" : " at their own offsets",
                      jittered || stepwise ? ", jittered" : "",
                      range_of(weights).span() > 0 ? ", with areas by weight" : "",
-                     std::ranges::count(rows.censored, true) > 0 ? " Crosses are censored." : "",
+                     std::ranges::contains(rows.censored, true) ? " Crosses are censored." : "",
                      thinning_note(drawn.size(), rows.fitted));
 }
 

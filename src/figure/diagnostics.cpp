@@ -29,7 +29,7 @@ void name_rows(const Numbers& x, const Numbers& y, const Numbers& size, const Nu
     return std::isnan(size[row]) ? -1 : std::abs(size[row]);
   };
   std::vector<std::size_t> all(x.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   const auto end = std::ranges::partial_sort_copy(all, worst, std::greater(), rank, rank).out;
   Layer labels{Mark::labels, "#000000", 1, 7};
   const double across = panel.x.high - panel.x.low;

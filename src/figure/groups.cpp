@@ -24,7 +24,7 @@ std::string draw_groups(const Study& study, const PlotOptions& options, Figure& 
   bool thinned = false;
   for (const RandomEffect& term : std::span(terms).first(std::min(terms.size(), kMostPanels))) {
     std::vector<std::size_t> order(static_cast<std::size_t>(term.levels));
-    std::iota(order.begin(), order.end(), std::exchange(first, first + order.size()));
+    std::ranges::iota(order, std::exchange(first, first + order.size()));
     std::ranges::stable_sort(order, {}, [&](std::size_t row) { return estimates[row]; });
     const bool named = order.size() <= kMostNamed;
     const std::size_t drawn = std::min(order.size(), kMostDrawn);

@@ -19,7 +19,7 @@ std::vector<GridAxis> grids_of(const Study& study, const PlotOptions& options, s
                      "Use the family without quasi, whose likelihood has the same shape");
   std::vector<GridAxis> grids = options.grid;
   const auto add = [&](const std::string& term) {
-    if (std::ranges::count(grids, term, &GridAxis::term) > 0) return;
+    if (std::ranges::contains(grids, term, &GridAxis::term)) return;
     GridAxis& grid = grids.emplace_back(default_grid(study, term));
     grid.step = (grid.to - grid.from) /
                 (study.problem().rows > kManyRows && !study.maximum().separation ? 4 : 20);

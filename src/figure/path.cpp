@@ -58,7 +58,7 @@ std::string draw_traces(const Path& path, const std::vector<std::size_t>& order,
       continue;
     }
     Layer& others = panel.layers[1];
-    others.x.insert(others.x.end(), x.begin(), x.end());
+    others.x.append_range(x);
     others.y.insert(others.y.end(), by_column[column].begin(), by_column[column].end());
     others.x.push_back(kUndefined);
     others.y.push_back(kUndefined);

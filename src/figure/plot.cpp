@@ -17,7 +17,7 @@ void check_options(const PlotOptions& options, const std::string& kind, std::str
                                       {"--folds", options.folds.has_value()},
                                       {"--term", !options.terms.empty()},
                                       {"--grid", !options.grid.empty()}}) {
-    if (given && takes.find(option) == std::string_view::npos)
+    if (given && !takes.contains(option))
       refuse("The {} plot has no use for {}. Leave it out, or choose another --kind.", kind,
              option);
   }

@@ -77,7 +77,7 @@ struct Validated {
       refuse(
           "Some held-out predictions are infinite, and can't be drawn. Use validate, or a simpler "
           "model.");
-    std::ranges::copy(held.notes, std::back_inserter(figure.notes));
+    figure.notes.append_range(held.notes);
     source = fmt::format(
         "Each row is predicted by a model that was fitted without its fold, one of {}{}.",
         held.folds.size(), held.group.empty() ? "" : " by " + held.group);

@@ -70,7 +70,7 @@ Expression combine(Compiler& compiler, const Syntax& call) {
   if (parts.empty()) call.place.refuse("c() is empty. Give it at least one value.");
   for (Expression& part : parts) {
     const std::vector<double> values = compiler.convert(call, std::move(part), all.kind).values;
-    all.values.insert(all.values.end(), values.begin(), values.end());
+    all.values.append_range(values);
   }
   return all;
 }

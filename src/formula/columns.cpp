@@ -25,7 +25,7 @@ struct Axis {
 
 bool sums_to_zero(const Plan& plan, int variable) {
   const auto interacts = [&](const Term& term) {
-    return term.size() > 1 && std::ranges::count(term, variable) > 0;
+    return term.size() > 1 && std::ranges::contains(term, variable);
   };
   return plan.spec.sum_contrasts && std::ranges::any_of(plan.terms, [&](const auto& terms) {
            return std::ranges::any_of(terms, interacts);

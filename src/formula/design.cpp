@@ -219,7 +219,7 @@ std::vector<std::uint8_t> Frames::kept() const {
   std::vector<std::uint8_t> kept;
   scan([&](std::span<const Frame> frames) {
     for (const Frame& frame : frames) {
-      kept.insert(kept.end(), frame.keep.begin(), frame.keep.end());
+      kept.append_range(frame.keep);
       kept.resize(frame.first_row + frame.rows, 1);
     }
   });

@@ -200,7 +200,7 @@ void encode_factors(const Plan& plan, const Stretch& stretch, std::span<const Ca
       encoder.settle_unknown_levels();
     }
     any = any || encoder.met_unseen();
-    if (encoder.met_unseen() && std::ranges::count(tally.variables, variable.name) == 0)
+    if (encoder.met_unseen() && !std::ranges::contains(tally.variables, variable.name))
       tally.variables.push_back(variable.name);
   }
   if (any) settle_rows(stands, frames, tally);

@@ -19,7 +19,7 @@ using Op = Expression::Op;
 template <class Visit>
 void for_each_operand(const Syntax& syntax, std::initializer_list<Operator> joints,
                       const Visit& visit) {
-  const auto joins = [&](const Syntax& part) { return std::ranges::count(joints, part.joint) > 0; };
+  const auto joins = [&](const Syntax& part) { return std::ranges::contains(joints, part.joint); };
   if (syntax.form == Form::group) return for_each_operand(syntax.parts[0], joints, visit);
   if (syntax.form != Form::chain || !std::ranges::all_of(syntax.parts | std::views::drop(1), joins))
     return visit(syntax);
@@ -188,7 +188,7 @@ class Planner {
             "else before the '|', and a model of the zeros in --zero-inflated or --hurdle.");
       }
       const int slot = group_factor(factor, Role::absorbed);
-      if (std::ranges::count(grouping.factors, slot) > 0) return;
+      if (std::ranges::contains(grouping.factors, slot)) return;
       grouping.name += (grouping.name.empty() ? "" : "^") + name_of(factor);
       grouping.factors.push_back(slot);
     });

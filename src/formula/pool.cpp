@@ -71,7 +71,7 @@ class Pool final : public Transform {
       refuse("No level of '{}' has {} rows: the most is {}. Lower min.", name, least_,
              std::ranges::max(rows));
     }
-    common.insert(common.end(), rare.begin(), rare.end());
+    common.append_range(rare);
     return {{}, std::move(common)};
   }
 

@@ -230,8 +230,8 @@ std::vector<double> Sample::gather(const std::function<std::vector<double>(doubl
         }
       },
       [&](const Gathered& part) {
-        all.values.insert(all.values.end(), part.values.begin(), part.values.end());
-        all.freq.insert(all.freq.end(), part.freq.begin(), part.freq.end());
+        all.values.append_range(part.values);
+        all.freq.append_range(part.freq);
         all.count += part.count;
       });
   if (all.values.empty()) return {};

@@ -222,7 +222,7 @@ class Spline final : public Transform {
   [[nodiscard]] std::vector<Piece> pieces(const Vector& knots) const {
     const int degree = options_.degree;
     Vector t(degree, knots.front());
-    t.insert(t.end(), knots.begin(), knots.end());
+    t.append_range(knots);
     t.insert(t.end(), degree, knots.back());
     const std::size_t last = t.size() - degree - 2;
     std::vector<Piece> pieces{b_splines(t, degree, degree, t.front())};

@@ -80,7 +80,7 @@ class Parser {
 
   Formula formula() {
     constexpr std::string_view kShape = "Write the response, then '~', then the terms: y ~ x + z.";
-    if (text_.find('~') == std::string_view::npos) {
+    if (!text_.contains('~')) {
       const std::size_t at = std::min(text_.find('='), text_.size());
       Place{text_, at}.refuse(fmt::format("The formula has no '~'. {}", kShape));
     }

@@ -40,7 +40,7 @@ void tidy(Sum& sum, const Place& place) {
   };
   if (std::ranges::adjacent_find(sum, out_of_order) != sum.end()) {
     std::vector<std::size_t> order(sum.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::stable_sort(order.begin(), order.end(),
                      [&](std::size_t a, std::size_t b) { return sum[a].term < sum[b].term; });
     Entry* standing = nullptr;
@@ -245,7 +245,7 @@ class Expander {
 
   static Sum all_in_one(const Sum& sum) {
     Term all;
-    for (const Entry& entry : sum) all.insert(all.end(), entry.term.begin(), entry.term.end());
+    for (const Entry& entry : sum) all.append_range(entry.term);
     std::sort(all.begin(), all.end());
     all.erase(std::unique(all.begin(), all.end()), all.end());
     return {{std::move(all)}};

@@ -76,7 +76,7 @@ GroupedRows::GroupedRows(Pass& pass, const Shape& shape, const std::vector<std::
     orthonormalise(layout, first, rows);
     for (std::size_t second = first; second < effects.size(); ++second) pair_levels(first, second);
     for (const GroupEffects::Column& column : effects[first].columns) {
-      if (std::ranges::count(random_predictors, column.predictor) == 0)
+      if (!std::ranges::contains(random_predictors, column.predictor))
         random_predictors.push_back(column.predictor);
     }
   }

@@ -39,7 +39,7 @@ void check_groupings(const Problem& problem, const GroupedRows& rows) {
     std::vector<std::pair<int, std::string>> seen;
     for (const auto [term, column, predictor] : own.columns) {
       const std::pair entry(predictor, layout.random[term].columns.column_names[column]);
-      if (std::ranges::count(seen, entry) > 0)
+      if (std::ranges::contains(seen, entry))
         refuse("{0} has the random effect {1} twice. Remove one, as in (1 | {0}) + (0 + x | {0}).",
                name, entry.second);
       seen.push_back(entry);

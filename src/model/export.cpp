@@ -110,7 +110,7 @@ class Exporter {
       const Matrix effects = own.modes * own.coding.transpose();
       std::vector<std::int64_t> keys = own.keys;
       keys.resize(effects.rows());
-      if (own.keys.empty()) std::iota(keys.begin(), keys.end(), 0);
+      if (own.keys.empty()) std::ranges::iota(keys, 0);
       for (Index c = 0; c < own.width(); ++c) {
         const auto [term, column, predictor] = own.columns[c];
         const PredictorLayout& columns = layout.random[term].columns;

@@ -112,7 +112,7 @@ DesignSpec design_spec(const Spec& spec) {
        {std::pair{"--zero-inflated", spec.zero_inflated}, std::pair{"--hurdle", spec.hurdle},
         std::pair{"--dispersion", spec.dispersion}}) {
     if (formula.empty()) continue;
-    if (formula.find('~') == std::string::npos) {
+    if (!formula.contains('~')) {
       refuse("{} takes a formula that starts with ~. Write '~ {}'.", option, formula);
     }
     text.formulas.push_back(formula);
@@ -244,14 +244,14 @@ std::shared_ptr<ModelState> Fitting::model(Maximum own) {
                   : measures_of(view.problem, own, {estimates_power(spec), std::ref(deviances_as)});
   if (!std::isnan(power)) estimates.extras.push_back({"power", power});
   estimates.notes = notes_on(spec, view.problem, own, learnt, estimates);
-  std::ranges::move(notes_on_levels(learnt), std::back_inserter(estimates.notes));
+  estimates.notes.append_range(notes_on_levels(learnt));
 
   const bool robust = is_robust(spec);
   if (robust) {
     Sandwich sandwich = sandwich_of(*this, own, estimates);
     own.covariance = std::move(sandwich.covariance);
     if (!spec.cluster.empty()) estimates.extras.push_back({"clusters", sandwich.clusters});
-    std::ranges::copy(sandwich.notes, std::back_inserter(estimates.notes));
+    estimates.notes.append_range(sandwich.notes);
   } else if (view.family->traits().normal_errors && view.problem.penalty == 0 && !mixed) {
     // Maximum likelihood makes normal variances too small by the share of rows that the mean uses
     // up.
@@ -271,7 +271,7 @@ std::shared_ptr<ModelState> Fitting::model(Maximum own) {
   add_coefficients(own, *state);
   if (mixed) {
     add_spreads(*state);
-    std::ranges::move(mixed_notes(*state, integrated), std::back_inserter(estimates.notes));
+    estimates.notes.append_range(mixed_notes(*state, integrated));
   }
   if (robust && state->is_linear()) test_robustly(*state, own);
   return state;

@@ -19,7 +19,7 @@ std::vector<std::int32_t> units_of_rows(const Source& data, std::span<const std:
     refuse("Folds are made of at most {} rows. Use a sample of the data.", kMostUnits);
   if (group.empty()) {
     std::vector<std::int32_t> units(kept.size());
-    std::iota(units.begin(), units.end(), 0);
+    std::ranges::iota(units, 0);
     return units;
   }
   std::vector<std::string> names;

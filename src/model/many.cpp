@@ -51,11 +51,11 @@ Names shared_columns(Spec spec, bool needs_response, const Names& available,
   for (const auto& [option, member] : kSpecTexts) words += spec.*member + ' ';
   Names others = available;
   std::erase_if(others, [&](const std::string& name) {
-    return chosen.contains(name) && words.find(name) == std::string::npos;
+    return chosen.contains(name) && !words.contains(name);
   });
   if (needs_response) {
     std::string stand_in = "the response";
-    while (std::ranges::count(available, stand_in) > 0) stand_in += '_';
+    while (std::ranges::contains(available, stand_in)) stand_in += '_';
     others.push_back(stand_in);
     spec = with_response(std::move(spec), stand_in);
   }
@@ -171,7 +171,7 @@ void note_references(Models& models) {
       std::ranges::max_element(names, {}, [](const auto& own) { return own.second.size(); });
   Names others;
   for (const auto& own : names) {
-    if (&own != &*usual) others.insert(others.end(), own.second.begin(), own.second.end());
+    if (&own != &*usual) others.append_range(own.second);
   }
   models.notes.push_back(
       {"other_reference",
@@ -208,7 +208,7 @@ Models fit_many(const Spec& spec, const Source& data, const ManyOptions& options
       throw;
     } catch (const Error& error) {
       member.error = error.what();
-      if (!options.by.empty() && member.error.find("row ") != std::string::npos)
+      if (!options.by.empty() && member.error.contains("row "))
         member.error += " Rows are counted within the group.";
       if (&member == members.data())
         wrong_input = dynamic_cast<const InputError*>(&error) != nullptr;

@@ -38,7 +38,7 @@ void stack_table(const Models& models, const std::string& name, const ResultTabl
     std::visit(
         [&](auto& cells) {
           const auto& more = std::get<std::decay_t<decltype(cells)>>(table.columns[j].cells);
-          if (!is_new) cells.insert(cells.end(), more.begin(), more.end());
+          if (!is_new) cells.append_range(more);
           std::get<Texts>(whole->columns[0].cells).resize(cells.size(), name);
         },
         whole->columns.at(j + 1).cells);

@@ -178,7 +178,7 @@ Result predict_rows(const ModelState& model, const Source& data, const PredictOp
                      model.family->link().name(), traits.name)});
   }
   const bool heavy = !traits.link_gives_mean && options.type == "response";
-  if (heavy && model.basis->limit.empty() && std::ranges::count(cells[0], kInfinity) > 0) {
+  if (heavy && model.basis->limit.empty() && std::ranges::contains(cells[0], kInfinity)) {
     result.notes.push_back(
         {"infinite_mean",
          "For some rows the fitted distribution has so long a tail that its "
@@ -202,7 +202,7 @@ Result predict_rows(const ModelState& model, const Source& data, const PredictOp
   const bool several = !wide && each > 1;
   if (several) {
     std::vector<double> numbers(rows);
-    std::iota(numbers.begin(), numbers.end(), 1);
+    std::ranges::iota(numbers, 1);
     repeat(*own.insert(own.begin(), {"row", "Row", std::move(numbers), ResultColumn::Style::data}),
            each, 1);
   }

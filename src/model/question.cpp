@@ -104,7 +104,7 @@ void ask_by_class(const ModelState& model, std::size_t first, Question& question
   const Labels classes(classes_of(model).begin() + static_cast<std::ptrdiff_t>(first),
                        classes_of(model).end());
   question.arguments.resize(classes.size());
-  std::iota(question.arguments.begin(), question.arguments.end(), 0);
+  std::ranges::iota(question.arguments, 0);
   question.argument_names = {"level", "Class", classes};
 }
 

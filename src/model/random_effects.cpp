@@ -109,7 +109,7 @@ std::vector<Note> mixed_notes(const ModelState& model, const mixed::MixedMaximum
     if (value == 0) {
       vanished.push_back(fmt::format("{} by {}", own.term, name));
     } else if ((*model.effects)[own.grouping].root(own.first, own.first) == 0 &&
-               std::ranges::count(tied, name) == 0) {
+               !std::ranges::contains(tied, name)) {
       tied.push_back(name);
     }
     vast |= own.term == "(Intercept)" && value > kVastOdds &&

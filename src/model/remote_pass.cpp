@@ -127,7 +127,7 @@ void RemotePass::for_each_cluster(const Point& point, const UseCluster& use) con
         all.emplace_back(key, std::move(score));
         continue;
       }
-      std::ranges::copy(score, std::back_inserter(all[place].second));
+      all[place].second.append_range(score);
       consolidate(all[place].second);
     }
   }

@@ -58,7 +58,7 @@ ResponseCoding code_classes(const Spec& spec, const Layout& layout, const Family
         "An ordinal model's thresholds are its intercepts. Leave the 0 or - 1 out of the formula.");
   }
   ResponseCoding coding{std::vector<double>(levels.size()), {}};
-  std::iota(coding.value_of_level.begin(), coding.value_of_level.end(), 0);
+  std::ranges::iota(coding.value_of_level, 0);
   return coding;
 }
 

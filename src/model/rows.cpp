@@ -95,11 +95,10 @@ std::vector<ResultColumn> kept_columns(const Source& data, const std::vector<std
     if (found == available.end()) {
       refuse("The data have no column '{}'. {}", name, suggest(name, available));
     }
-    if (std::ranges::count(columns, name, &ResultColumn::label) > 0) continue;
+    if (std::ranges::contains(columns, name, &ResultColumn::label)) continue;
     ResultColumn column = kept_column(data, found - available.begin());
     while (std::ranges::count(taken, column.key, &ResultColumn::key) +
-               std::ranges::count(columns, column.key, &ResultColumn::key) >
-           0) {
+           std::ranges::contains(columns, column.key, &ResultColumn::key)) {
       column.key.insert(0, "data_");
     }
     columns.push_back(std::move(column));

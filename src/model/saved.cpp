@@ -213,7 +213,7 @@ Effects read_effects(const Json& json, const ModelState& model) {
   Index later = 0;
   for (const Json& entry : json) {
     const int grouping = read_index(entry.at("grouping"), std::ssize(layout.groupings));
-    require(std::ranges::count(effects, grouping, &GroupEffects::grouping) == 0,
+    require(!std::ranges::contains(effects, grouping, &GroupEffects::grouping),
             "a grouping is listed twice");
     later += effects.emplace_back(model.shape, grouping).width();
   }
@@ -312,7 +312,7 @@ void require_shallow(const Json& json, int depth = 0) {
 Json parse(std::string_view text) {
   Json json = Json::parse(text, nullptr, false);
   require_shallow(json);
-  if (json.is_discarded() && text.find(kFormat) != std::string_view::npos) {
+  if (json.is_discarded() && text.contains(kFormat)) {
     damaged("it is cut short, or no longer JSON");
   }
   if (!json.is_object() || !json.contains("format") || json["format"] != kFormat) {

@@ -84,7 +84,7 @@ std::vector<ResultTable> tables(const ModelState& model, const SummaryOptions& o
         column.key == "term" || column.key == "estimate" || column.key == "ratio";
     if (model.spec.penalty && !is_estimate) column.style = Style::hidden;
   }
-  if (model.effects) std::ranges::move(spread_tables(model), std::back_inserter(all));
+  if (model.effects) all.append_range(spread_tables(model));
   return all;
 }
 
@@ -208,7 +208,7 @@ std::vector<Line> heading_of(const ModelState& model) {
         Line{"Exposure", spec.exposure}, Line{"Where", spec.where}}) {
     if (!line.text.empty()) lines.push_back(line);
   }
-  if (spec.penalty) std::ranges::move(penalty_lines(*spec.penalty), std::back_inserter(lines));
+  if (spec.penalty) lines.append_range(penalty_lines(*spec.penalty));
   if (!spec.cluster.empty()) {
     lines.push_back({"Std. errors", fmt::format("robust, for {} clusters of {}",
                                                 extra(model.estimates, "clusters"), spec.cluster)});
@@ -283,7 +283,7 @@ Result Model::summary(const SummaryOptions& options) const {
     result.values.push_back(
         {"zero_event", model.spec.hurdle.empty() ? "extra zero" : "above zero"});
   }
-  result.values.insert(result.values.end(), fit.extras.begin(), fit.extras.end());
+  result.values.append_range(fit.extras);
   return result;
 }
 

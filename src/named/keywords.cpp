@@ -20,12 +20,12 @@ std::string keyword_of(std::string option) {
   // A repeated option is one keyword that takes a list.
   static constexpr std::array kRepeated{"quantile", "term", "prior", "bound", "penalty_factor"};
   std::ranges::replace(option, '-', '_');
-  return std::ranges::count(kRepeated, option) > 0 ? option + "s" : option;
+  return std::ranges::contains(kRepeated, option) ? option + "s" : option;
 }
 
 bool is_value_of(const std::string& option, const std::string& word) {
   if (option != "family" && option != "link") return false;
-  return std::ranges::count(option == "link" ? link_names() : family_names(), word) > 0;
+  return std::ranges::contains(option == "link" ? link_names() : family_names(), word);
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ class Filler {
 
   void finish() const {
     for (const auto& [key, value] : arguments_) {
-      if (std::ranges::count(known_, key) > 0) continue;
+      if (std::ranges::contains(known_, key)) continue;
       refuse("{} has no argument '{}'. {}", question_, key,
              known_.empty() ? "Leave it out."
                             : suggest(key, std::vector<std::string>(known_.begin(), known_.end())));

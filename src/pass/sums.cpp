@@ -83,7 +83,7 @@ void merge(Sums& total, const Sums& part) {
   merge(total.response, part.response);
   merge(total.constant, part.constant);
   for (std::size_t group = 0; group < part.numbers.size(); ++group)
-    std::ranges::copy(part.numbers[group], std::back_inserter(total.numbers[group]));
+    total.numbers[group].append_range(part.numbers[group]);
   if (part.margins.empty()) return;
   MarginSorter::Found found(total.margins.begin(), total.margins.end());
   for (const auto& [moves, size] : part.margins) MarginSorter::add(found, moves, size);

@@ -137,7 +137,7 @@ void Columns::read_sparse(const Frame& frame, std::size_t done) {
 Moments Columns::moments() const {
   Moments moments{Vector(columns_.size()), Vector(columns_.size())};
   std::vector<int> all(columns_.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   const std::size_t tasks = tasks_for(all);
   data_.workers.for_each(tasks, [&](std::size_t task) {
     const auto [from, to] = share_of(all.size(), task, tasks);

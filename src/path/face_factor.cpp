@@ -66,7 +66,7 @@ void FaceFactor::remove_unlisted() {
 
 void FaceFactor::append(Set added, const Vector& diagonal, Quadratic& model) {
   const Triangle old = triangle();
-  columns_.insert(columns_.end(), added.begin(), added.end());
+  columns_.append_range(added);
   const Abreast rows{scratch_.data(), stride_};
   model.cross(columns_, added, rows);
   loops().solve_lower(old, rows, added.size());

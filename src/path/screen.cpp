@@ -50,7 +50,7 @@ void Screen::complete(Units units, const std::vector<bool>& working, double lamb
       (working[i] ? exact : doubtful).push_back(j);
   }
   columns_.project(doubtful, residuals, slope);
-  exact.insert(exact.end(), doubtful.begin(), doubtful.end());
+  exact.append_range(doubtful);
   for (const int j : exact) {
     known_[j] = slope[j];
     known_at_[j] = calls_;

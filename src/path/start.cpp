@@ -41,7 +41,7 @@ FreeFit fit_free_columns(const Problem& problem, const Rule& rule, std::vector<b
     return fit;
   }
   check_free_count(shape, free);
-  while (std::ranges::count(free, true) > 0) {
+  while (std::ranges::contains(free, true)) {
     Maximum maximum = refit(problem, {.in_use = free});
     const Readout readout(shape, *maximum.point.basis);
     fit = {nearest_zero, {}};

@@ -138,7 +138,7 @@ class WideSolver final : public Solver {
 
   const Iterate& begin(Vector b) override {
     std::vector<int> all(b.size());
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     current_.b = std::move(b);
     current_.slope.resize(current_.b.size());
     evaluate(current_);
@@ -222,7 +222,7 @@ class WideSolver final : public Solver {
         if (current_.b[j] == 0) added.push_back(j);
       }
       columns_.project(added, residuals_, current_.slope);
-      working.insert(working.end(), joining.begin(), joining.end());
+      working.append_range(joining);
       if (!converge(working, lambda, judge, rough)) return false;
       screen_->complete(units, is_working, lambda, residuals_, current_.slope);
     }

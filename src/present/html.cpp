@@ -9,7 +9,7 @@ std::string html_escaped(std::string_view text) {
   constexpr std::string_view kMarkup = "&<>\"'";
   std::string safe;
   for (const char letter : printable(text)) {
-    if (kMarkup.find(letter) == std::string_view::npos) {
+    if (!kMarkup.contains(letter)) {
       safe += letter;
     } else {
       safe += "&#" + std::to_string(letter) + ';';

@@ -12,7 +12,7 @@ std::string for_markdown(std::string_view text) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     const bool makes_link =
         text.substr(i).starts_with("://") || (text[i] == '.' && text.substr(0, i).ends_with("www"));
-    if (makes_link || kMarkup.find(text[i]) != std::string_view::npos) safe += '\\';
+    if (makes_link || kMarkup.contains(text[i])) safe += '\\';
     safe += text[i];
   }
   return safe;

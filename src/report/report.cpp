@@ -105,7 +105,7 @@ std::string report(const Spec& spec, const Source& data, const ReportOptions& op
   const Family::Traits& traits = model.state().family->traits();
   const std::size_t terms = model.state().design.outline().terms[0].size();
   const std::string& group = options.check.group;
-  if (!group.empty() && std::ranges::count(data.fields(), group, &Field::name) == 0)
+  if (!group.empty() && !std::ranges::contains(data.fields(), group, &Field::name))
     refuse("The data have no column '{}' to be the --group. Name one that they have.", group);
 
   Page page(study, options);

@@ -242,7 +242,7 @@ Matrix Beliefs::curvature(Index size) const {
 
 ResultTable Beliefs::table() const {
   std::vector<Belief> all = fixed;
-  all.insert(all.end(), spreads.begin(), spreads.end());
+  all.append_range(spreads);
   return {"priors",
           "Priors",
           {{"term", "Term", cells_of(all, [](const Belief& own) { return own.about.name; })},

@@ -209,7 +209,7 @@ Result compare(std::span<const Spec> specs, const Source& data, const SampleOpti
     posteriors.push_back(sample(specs[i], common.designs[i], data, options, control, &own));
     if (i == 0) unknown = own;
     std::erase_if(unknown,
-                  [&](const std::string& term) { return std::ranges::count(own, term) == 0; });
+                  [&](const std::string& term) { return !std::ranges::contains(own, term); });
   }
   if (!unknown.empty())
     refuse("There is a prior for {}, which none of the models has. Use a term as sample prints it.",

@@ -43,7 +43,7 @@ std::vector<Unknown> parameters_of(const ModelState& model) {
   }
   // A column may be called sigma or theta too, and the names are keys.
   for (auto own = all.rbegin(); own != all.rend(); ++own) {
-    while (std::ranges::count(all.rbegin(), own, own->name, &Unknown::name) > 0)
+    while (std::ranges::contains(all.rbegin(), own, own->name, &Unknown::name))
       own->name = "`" + own->name + "`";
   }
   return all;

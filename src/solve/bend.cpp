@@ -15,7 +15,7 @@ bool is_level(const Shape& shape, int column) {
 
 bool can_bend(const Shape& shape, const Basis& basis) {
   return basis.blends.empty() && shape.predictors[0].layout->intercept &&
-         std::ranges::count(basis.columns, 0) > 0 &&
+         std::ranges::contains(basis.columns, 0) &&
          std::ranges::any_of(basis.columns, [&](int column) { return is_level(shape, column); });
 }
 

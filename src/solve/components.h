@@ -10,7 +10,7 @@ namespace linkfit {
 /// Disjoint sets of indices, each known by its last.
 class Components {
  public:
-  explicit Components(int size) : parent_(size) { std::iota(parent_.begin(), parent_.end(), 0); }
+  explicit Components(int size) : parent_(size) { std::ranges::iota(parent_, 0); }
 
   int root(int index) {
     while (parent_[index] != index) index = parent_[index] = parent_[parent_[index]];

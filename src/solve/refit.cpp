@@ -34,7 +34,7 @@ std::optional<Maximum> climb_warm(const Problem& problem, const Refit& plan) {
 }
 
 Maximum climb(const Problem& problem, const Refit& plan) {
-  if (std::ranges::count(plan.in_use, true) == 0) {
+  if (!std::ranges::contains(plan.in_use, true)) {
     const Probe probe{first_point(problem, {}, plan.in_use)};
     Sums sums = probe.evaluate(problem, {.ask = Ask::value});
     return {probe.point, plan.in_use, {}, std::move(sums), {}};

@@ -111,7 +111,7 @@ std::optional<Separation> Separation::find(const Problem& problem, Probe& probe,
   }
   limit.limit.clear();
   for (const auto& [own, cone] : found.parts_)
-    std::ranges::copy(sum_of(directions, own, speeds(own)), std::back_inserter(limit.limit));
+    limit.limit.append_range(sum_of(directions, own, speeds(own)));
   if (limit.limit.empty() || free.size() <= known) return std::nullopt;
   consolidate(limit.limit);
   limit.tie = least_margin / 1000;

@@ -22,7 +22,7 @@ constexpr double kMostUpdates = 2e11;
 /// joins most pairs of the other levels anyway.
 Eigen::ArrayXi order_of(int size, int leading, std::span<const Place> places) {
   Eigen::ArrayXi order(size);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   if (leading == size) return order;
   Eigen::ArrayXd degrees = Eigen::ArrayXd::Zero(size);
   for (const auto [row, column] : places) {

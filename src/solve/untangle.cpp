@@ -46,7 +46,7 @@ void take_along_free_levels(const Shape& shape, const Basis& basis,
       }
       first = end;
     }
-    direction.insert(direction.end(), more.begin(), more.end());
+    direction.append_range(more);
     consolidate(direction);
   }
 }
@@ -59,7 +59,7 @@ void pin_opposed(std::size_t directions, OpenMargins& margins) {
     return (signs[move.index] & (kBoth - sign_bit(move))) == 0;
   };
   std::vector<std::size_t> waiting(margins.size());
-  std::iota(waiting.begin(), waiting.end(), 0);
+  std::ranges::iota(waiting, 0);
   for (std::size_t next = 0; next < waiting.size(); ++next) {
     const SparseVector& moves = margins[waiting[next]].first;
     const auto raising = std::ranges::count_if(moves, may_raise);
@@ -68,7 +68,7 @@ void pin_opposed(std::size_t directions, OpenMargins& margins) {
       const bool forced = raising == 0 || may_raise(move);
       if (!forced || (signs[move.index] & sign_bit(move)) != 0) continue;
       signs[move.index] |= sign_bit(move);
-      std::ranges::copy(margins_of[move.index], std::back_inserter(waiting));
+      waiting.append_range(margins_of[move.index]);
     }
   }
   for (auto& [moves, size] : margins)

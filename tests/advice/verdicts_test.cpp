@@ -65,7 +65,7 @@ TEST(Check, GivesEveryModelVerdictsAndTheCallsToMendThem) {
     }
     for (const std::string& name : cells<std::string>(result, "name")) {
       const Verdict verdict = verdict_in(result, name);
-      EXPECT_EQ(verdict.advice.find("Try:\nlinkfit ") != std::string::npos, verdict.ok == 0)
+      EXPECT_EQ(verdict.advice.contains("Try:\nlinkfit "), verdict.ok == 0)
           << title(spec) << ", " << name;
     }
   }

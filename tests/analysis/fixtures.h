@@ -31,7 +31,7 @@ inline double value_of(const Result& result, const std::string& key) {
 }
 
 inline bool has_note(const Result& result, const std::string& code) {
-  return std::ranges::count(result.notes, code, &Note::code) > 0;
+  return std::ranges::contains(result.notes, code, &Note::code);
 }
 
 /// Each number is within this share of the one expected, or both are undefined.

@@ -53,7 +53,7 @@ TEST_P(OnThreads, MergesFollowTheOrderOfTheTasksAndNoSlotOrThreadIsShared) {
         },
         [&](Workers::Task task) { merged.push_back(slots.at(task.slot)); });
     std::vector<std::size_t> expected(count);
-    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::iota(expected, 0);
     EXPECT_EQ(merged, expected);
   }
 }

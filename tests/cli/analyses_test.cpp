@@ -290,9 +290,7 @@ class LongWork {
 TEST(Progress, ShowsOnATerminalUntilCtrlC) {
   const LongWork work(true);
   std::string shown;
-  for (std::string more;
-       shown.find('%') == std::string::npos && !(more = work.listen(30s)).empty();)
-    shown += more;
+  for (std::string more; !shown.contains('%') && !(more = work.listen(30s)).empty();) shown += more;
   const Outcome outcome = work.interrupt();
   EXPECT_THAT(shown, HasSubstr("Resampling ["));
   EXPECT_EQ(outcome.status, SIGINT);

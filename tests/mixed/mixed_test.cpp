@@ -98,7 +98,7 @@ struct DenseNormal {
     };
     Matrix variance = (at.dispersion * weights.cwiseInverse()).asDiagonal();
     for (const RandomEffect& a : at.random_effects) {
-      const Vector level = vector_of(a.group.find("site") != std::string::npos ? "site" : a.group);
+      const Vector level = vector_of(a.group.contains("site") ? "site" : a.group);
       for (const RandomEffect& b : at.random_effects) {
         double correlation = &a == &b ? 1 : 0;
         for (const RandomCorrelation& pair : at.random_correlations) {

@@ -60,7 +60,7 @@ TEST(Many, TheOverviewOfManyGroupsIsTheSummaryWithoutItsParts) {
   }
   const Models models = fit_many({"y ~ 1"}, Table().add("g", group).add("y", y), {.by = "g"});
   Numbers means(kGroups);
-  std::iota(means.begin(), means.end(), 0);
+  std::ranges::iota(means, 0);
   const Result overview = models.overview();
   const Result summary = models.summary();
   EXPECT_THAT(cells(overview, "estimate"), Pointwise(DoubleNear(1e-9), means));
@@ -72,7 +72,7 @@ TEST(Many, TheOverviewOfManyGroupsIsTheSummaryWithoutItsParts) {
 
 TEST(Many, AGroupsModelIsTheFitOfItsRowsForEveryFamily) {
   std::vector<int> rows(kRows);
-  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::iota(rows, 0);
   std::erase_if(rows, [](int i) { return i % 4 == 3; });
   const Table live = sample(rows);
   for (const Spec& spec : every_model("gappy + g")) {

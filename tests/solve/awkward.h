@@ -117,7 +117,7 @@ struct Awkward {
 };
 
 inline bool has_note(const Model& model, const std::string& code) {
-  return std::ranges::count(model.estimates().notes, code, &Note::code) > 0;
+  return std::ranges::contains(model.estimates().notes, code, &Note::code);
 }
 
 inline std::vector<double> predicted(const Model& model, const Table& table,

@@ -143,7 +143,7 @@ void check_single(const std::string& family, const std::string& link, Awkward& d
   for (const auto& [code, message] : model.estimates().notes) {
     if (code != "boundary" || on_edge) continue;
     // Then the maximum must be one of many: rows whose log-likelihood is linear don't hold it.
-    EXPECT_TRUE(message.find("equally well") != std::string::npos) << message;
+    EXPECT_TRUE(message.contains("equally well")) << message;
     Recession level(data, 1);
     for (int i = 0; i < data.rows; ++i) {
       const bool linear =

@@ -16,7 +16,7 @@ double extra(const Model& model, const std::string& key) {
 Table two_groups(std::vector<double> first, const std::vector<double>& second) {
   std::vector<double> g(first.size(), 0);
   g.resize(first.size() + second.size(), 1);
-  first.insert(first.end(), second.begin(), second.end());
+  first.append_range(second);
   Table table;
   table.add("y", first).add("g", g);
   return table;

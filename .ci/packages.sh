@@ -24,22 +24,21 @@ prepare_outside() {
   debian_packages "$@"
 }
 
-# fit_fish_in RUNNER NAME REQUIREMENT: installs that in a new virtual environment, and tries it.
+# fit_fish_in PYTHON NAME REQUIREMENT: installs that in a new virtual environment, and tries it.
 fit_fish_in() {
-  as_user python3 -m venv "$2"
-  "$1" "$2/bin/pip" install --quiet "$3"
+  as_user "$1" -m venv "$2"
+  with_core "$2/bin/pip" install --quiet "$3"
   as_user "$2/bin/python" -c "$FISH_IN_PYTHON" "$PWD/examples/cold_fish.csv" | grep -F -- -0.22191
 }
 
 step_python() {
-  prepare_outside git ninja-build python3-dev python3-venv openjdk-17-jre-headless # Java is for Spark
+  prepare_outside git ninja-build python3-venv openjdk-17-jre-headless # Java is for Spark
   build_preset release linkfit
-  fit_fish_in with_core from-git "git+file://$PWD"
   local wheel
-  as_user "$PWD/build/lint/bin/python" -m venv tools # another version of Python than the tests'
-  with_core tools/bin/pip wheel --quiet --no-deps --wheel-dir wheels "$PWD"
+  fit_fish_in "$PWD/build/lint/bin/python" from-git "git+file://$PWD" # newer than the tests' Python
+  with_core from-git/bin/pip wheel --quiet --no-deps --wheel-dir wheels "$PWD"
   wheel=$(echo "$outside"/wheels/*-abi3-*.whl)
-  fit_fish_in as_user venv "$wheel"
+  fit_fish_in python3 venv "$wheel"
 
   as_user venv/bin/pip install --quiet "${wheel}[test]"
   as_user venv/bin/pytest --quiet -p no:cacheprovider "$PWD/python/tests"
@@ -89,7 +88,7 @@ step_archives() {
   as_user builder/bin/pip install --quiet build auditwheel patchelf
   as_user builder/bin/python -m build --outdir built "$PWD" >"$outside/log"
   as_user env PATH="$outside/builder/bin:$USERS_PATH" auditwheel repair --wheel-dir repaired "$outside"/built/*.whl
-  fit_fish_in as_user from-wheel "$outside"/repaired/*-abi3-*.whl
+  fit_fish_in python3 from-wheel "$outside"/repaired/*-abi3-*.whl
   as_user R CMD build "$PWD/r"
   as_user sh -c 'mkdir library && R CMD INSTALL --library=library linkfit_*.tar.gz'
 }

@@ -71,7 +71,7 @@ def main(library: str, folder: Path) -> None:
         null = linkfit.fit(data=data, **spec | {"formula": "y ~ 1"})
         work = partial(linkfit.compare, null, fit)
     elif question == "plot":
-        work = lambda: draw(fit, options)  # noqa: E731
+        work = partial(draw, fit, options)
     elif question not in starts:
         work = partial(getattr(fit, "to_sql" if question == "sql" else question), **options)
     else:

@@ -7,13 +7,16 @@ LINKFIT_ROOT=${BASH_SOURCE[0]%scripts/environment.sh}
 LINKFIT_ROOT=${LINKFIT_ROOT%/}
 LINKFIT_ROOT=${LINKFIT_ROOT%/.}
 
-# Runs a command alone: two shells that set up or build at once would spoil each other's files.
+# exclusively NAME COMMAND...
+# Runs the command alone on build/NAME, where two shells would spoil each other's files.
 exclusively() {
+  local lock=$LINKFIT_ROOT/build/$1.lock
+  shift
   mkdir -p "$LINKFIT_ROOT/build"
   (
     if command -v flock >/dev/null; then flock 9; fi
     "$@" 9>&-
-  ) 9>"$LINKFIT_ROOT/build/lock" </dev/null >&2
+  ) 9>"$lock" </dev/null >&2
 }
 
 # Prints the path of micromamba, mamba or conda. Where there is none, it fetches micromamba.
@@ -61,7 +64,7 @@ make_environment() {
 use_environment() {
   local file=$1 prefix=$LINKFIT_ROOT/build/$2
   [[ $file == /* ]] || file=$LINKFIT_ROOT/$file
-  environment_is_current "$file" "$prefix" || exclusively make_environment "$file" "$prefix" || return
+  environment_is_current "$file" "$prefix" || exclusively environments make_environment "$file" "$prefix" || return
   export PATH=$prefix/bin:$PATH
 }
 
@@ -82,4 +85,4 @@ configure_and_build() {
 
 # build_preset PRESET [TARGET...]
 # Builds targets, or everything, in build/PRESET.
-build_preset() { exclusively configure_and_build "$@"; }
+build_preset() { exclusively "$1" configure_and_build "$@"; }

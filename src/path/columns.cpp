@@ -156,8 +156,29 @@ Moments Columns::moments() const {
 }
 
 void Columns::use(const Scaling& scaling) {
+  bring_together({});
   for (int j = data_.shape.predictors[0].layout->intercept ? 1 : 0; j < std::ssize(columns_); ++j)
     columns_[j].z = {columns_[j].z.values, scaling.centre[j], scaling.scale[j]};
+}
+
+void Columns::bring_together(Set columns) {
+  constexpr std::size_t kShort = 256;
+  for (const auto& [j, own] : displaced_) columns_[j] = own;
+  displaced_.clear();
+  together_.rows.clear();
+  together_.values.clear();
+  for (const int j : columns) {
+    const Own& own = columns_[j];
+    if (!own.sparse || own.entries > kShort) continue;
+    displaced_.emplace_back(j, own);
+    together_.rows.append_range(std::span(own.rows, own.entries));
+    together_.values.append_range(std::span(own.z.values, own.entries));
+  }
+  for (std::size_t first = 0; const auto& [j, own] : displaced_) {
+    columns_[j].rows = together_.rows.data() + first;
+    columns_[j].z.values = together_.values.data() + first;
+    first += own.entries;
+  }
 }
 
 double Columns::dot(int column, const double* r, double total) const {

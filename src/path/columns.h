@@ -40,6 +40,10 @@ class Columns {
   [[nodiscard]] Moments moments() const;
   void use(const Scaling& scaling);
 
+  /// Copies the short sparse ones side by side, until the next call. Scattered among the others,
+  /// each would wait for memory whenever it is read.
+  void bring_together(Set columns);
+
   /// z'r, where r adds up to `total`.
   [[nodiscard]] double dot(int column, const double* r, double total) const;
   /// The sums of w z and of w z^2, where w adds up to `total`.
@@ -80,6 +84,8 @@ class Columns {
   std::vector<const ColumnGroup*> levelled_;
   std::shared_ptr<double> copies_;
   std::vector<Vector> partial_;
+  Entries together_;
+  std::vector<std::pair<int, Own>> displaced_;  ///< where those columns lay
 };
 
 /// The frame's column that is all of a group, or null.

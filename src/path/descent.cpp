@@ -82,7 +82,7 @@ void Descent::sweep(Units units, double tolerance, double worst) {
   for (const Unit& unit : units) {
     const double own = unit.violation(lambda_, b_, slope_);
     if (own <= tolerance || (is_smooth_at(unit) && own < worst / 2)) continue;
-    update(unit, tolerance);
+    update(unit, tolerance, 1);
   }
 }
 
@@ -90,10 +90,13 @@ void Descent::sweep(Units units, double tolerance, double worst) {
 bool Descent::cycle(Units units, double tolerance) {
   constexpr int kBetweenLooks = 20;
   constexpr double kLeastPace = 0.8;
+  constexpr double kMostStretch = 1.55;
   double before = kInfinity;
   for (int sweeps = 1;; ++sweeps) {
+    // Where many sweeps are needed, steps that overshoot halve their number.
+    const double stretch = std::min(1 + (0.1 * (sweeps - 1)), kMostStretch);
     double worst = 0;
-    for (const Unit& unit : units) worst = std::max(worst, update(unit, tolerance / 2));
+    for (const Unit& unit : units) worst = std::max(worst, update(unit, tolerance / 2, stretch));
     if (worst <= tolerance) return true;
     if (sweeps % kBetweenLooks == 1 && !(worst < kLeastPace * std::exchange(before, worst)))
       return false;
@@ -101,16 +104,16 @@ bool Descent::cycle(Units units, double tolerance) {
 }
 
 /// Moves the unit if its violation is over the tolerance. Returns what that was.
-double Descent::update(const Unit& unit, double tolerance) {
+double Descent::update(const Unit& unit, double tolerance, double stretch) {
   for (int j = unit.first; j < unit.end(); ++j) slope_[j] = (*first_slope_)[j] - model_.pull(j);
   const double violation = unit.violation(lambda_, b_, slope_);
-  if (violation > tolerance) unit.size == 1 ? update_single(unit) : update_run(unit);
+  if (violation > tolerance) unit.size == 1 ? update_single(unit, stretch) : update_run(unit);
   return violation;
 }
 
-void Descent::update_single(const Unit& unit) {
+void Descent::update_single(const Unit& unit, double stretch) {
   const int j = unit.first;
-  const double curvature = model_.diagonal(j) + damping_;
+  const double curvature = (model_.diagonal(j) + damping_) / stretch;
   const double drive = slope_[j] + (curvature * b_[j]);
   const double beyond = std::max(std::abs(drive) - (lambda_ * unit.l1), 0.0);
   const double best = std::copysign(beyond, drive) / (curvature + (lambda_ * unit.l2));

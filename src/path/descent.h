@@ -28,8 +28,8 @@ class Descent {
   void refresh(Set columns);
   void sweep(Units units, double tolerance, double worst);
   bool cycle(Units units, double tolerance);
-  double update(const Unit& unit, double tolerance);
-  void update_single(const Unit& unit);
+  double update(const Unit& unit, double tolerance, double stretch);
+  void update_single(const Unit& unit, double stretch);
   void update_run(const Unit& unit);
 
   [[nodiscard]] bool is_smooth_at(const Unit& unit) const;

@@ -155,8 +155,16 @@ class WideSolver final : public Solver {
     constexpr double kRoughness = 0.02;
     const double top = entry_lambda(units, current_.b, current_.slope);
     double last = top;
+    double earlier = 0;
+    Vector earlier_b;
     for (const double lambda : lambdas) {
       steps_ = 0;
+      // The path is nearly straight between close lambdas.
+      const double ahead = (last - lambda) / (earlier - last);
+      if (ahead > 0 && ahead < 2 && lambda > kStage * last)
+        trend_ = ahead * (current_.b - earlier_b);
+      earlier = last;
+      earlier_b = current_.b;
       while (kStage * last > std::max(lambda, kLastStage * top)) {
         const double stage = kStage * last;
         const double rough = kRoughness * violation_of(units, stage, current_.b, current_.slope);
@@ -233,6 +241,8 @@ class WideSolver final : public Solver {
     constexpr double kInexact = 0.01;
     const bool quadratic = data_.family.traits().quadratic;
     const std::vector<int> columns = columns_of(working);
+    columns_.bring_together(columns);
+    if (trend_.size() > 0) follow_trend(working, columns, lambda);
     for (int step = 0; step < kMostNewtonSteps; ++step, ++steps_) {
       const double tolerance = std::max(judge.tolerance(current_), rough);
       const double violation = violation_of(working, lambda, current_.b, current_.slope);
@@ -245,13 +255,40 @@ class WideSolver final : public Solver {
         next_.b = current_.b + ((next_.b - current_.b) / 2);
         evaluate(next_);
       }
-      current_.b.swap(next_.b);
-      current_.loss = next_.loss;
-      current_.weight = next_.weight;
-      if (!quadratic) model_.set(information_);
-      columns_.project(columns, residuals_, current_.slope);
+      move_on(columns);
     }
     return false;
+  }
+
+  /// Goes along the trend if that gains. No coefficient passes zero or a bound.
+  void follow_trend(Units working, Set columns, double lambda) {
+    const Vector trend = std::exchange(trend_, {});
+    next_.b = current_.b;
+    for (const Unit& unit : working) {
+      for (int j = unit.first; j < unit.end(); ++j) {
+        const double own = current_.b[j] + trend[j];
+        next_.b[j] = std::clamp(own * current_.b[j] > 0 ? own : 0, unit.low, unit.high);
+      }
+    }
+    evaluate(next_);
+    const auto objective = [&](const Iterate& point) {
+      return point.loss + (lambda * penalty_of(working, point.b));
+    };
+    if (objective(next_) < objective(current_)) {
+      move_on(columns);
+      ++steps_;
+    } else {
+      evaluate(current_);
+    }
+  }
+
+  /// Makes the point that was last evaluated the current one.
+  void move_on(Set columns) {
+    current_.b.swap(next_.b);
+    current_.loss = next_.loss;
+    current_.weight = next_.weight;
+    if (!data_.family.traits().quadratic) model_.set(information_);
+    columns_.project(columns, residuals_, current_.slope);
   }
 
   Data data_;
@@ -262,6 +299,7 @@ class WideSolver final : public Solver {
   std::optional<Screen> screen_;
   Iterate current_;
   Iterate next_;
+  Vector trend_;  ///< how far b may move for the next lambda, if that is known
   int steps_ = 0;
 
   // For each row, at the point that was last evaluated. All but the first are divided by W.

@@ -23,6 +23,10 @@ def add_column(table: _core.Table, name: str, values: Any) -> None:
         ):
             if not isinstance(values.dtype, np.dtype):
                 return _add_extension(table, name, getattr(values, "array", values), pandas)
+        elif (polars := sys.modules.get("polars")) and isinstance(values, polars.Series):
+            if isinstance(values.dtype, polars.Enum):
+                codes = values.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
+                return _add_coded(table, name, codes, list(values.dtype.categories), ordered=True)
         elif isinstance(values, np.ma.MaskedArray):
             plain = values.astype(float if values.dtype.kind in "fiu" else object)
             values = np.where(np.ma.getmaskarray(values), np.nan, plain.data)

@@ -173,3 +173,10 @@ def test_a_copy_has_the_data():
     fit = linkfit.fit("y ~ x", LINE)
     for twin in copy.copy(fit), copy.deepcopy(fit):
         assert twin.predict()["fit"] == approx([7, 3, 5, 1])
+
+
+def test_a_polars_enum_in_a_dict_keeps_its_order():
+    dose = pl.Series(["low", "high", "low", "high", None], dtype=pl.Enum(["low", "high"]))
+    with pytest.warns(linkfit.LinkfitWarning, match="1 of 5 rows"):
+        fit = linkfit.fit("y ~ dose", {"y": [1, 5, 3, 7, 0], "dose": dose})
+    assert fit.coef == pytest.approx({"(Intercept)": 2, "dosehigh": 4})

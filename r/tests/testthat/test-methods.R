@@ -165,3 +165,8 @@ test_that("the fitted values of classes are the chances of each", {
   shares <- unclass(proportions(table(plots$h, plots$g), 1))
   expect_equal(fitted(fit), shares[plots$h, ], ignore_attr = TRUE, tolerance = 1e-6)
 })
+
+test_that("a grid may be a sequence", {
+  fit <- linkfit(alive ~ x, plots, binomial)
+  expect_equal(as.data.frame(likelihood_surface(fit, list(x = seq(0, 1, 0.25))))$x, 0:4 / 4)
+})

@@ -21,7 +21,7 @@ STAN_RSCRIPT = HERE.parent / "build" / "stan" / "bin" / "Rscript"
 
 INTERFACES = ("c++", "command", "pandas", "polars", "r")
 # No further repeat starts once this much time has gone on one program and workload.
-BUDGET_SECONDS = 30
+BUDGET_SECONDS = 8
 MOST_COMMANDS = 10
 # These override OpenBLAS's own choice of kernels, and so slow the peers.
 BLAS_OVERRIDES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -122,7 +122,7 @@ def peer(name: str, workload: Workload, folder: Path) -> Measurement:
     budget = str(
         0
         if workload.peers_once
-        else BUDGET_SECONDS / 10
+        else BUDGET_SECONDS / 8
         if workload.model.rows < FEW_ROWS
         else BUDGET_SECONDS
     )

@@ -1,6 +1,7 @@
 #include "new_rows.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <iostream>
 #include <sstream>
@@ -113,8 +114,12 @@ Result NewRows::print_by_batch(const Table& table,
 
 Model NewRows::model() const {
   Model model = load_model(model_path_);
-  if (data_path_ ? !at_.empty() : at_.empty() && !model.inputs().empty()) {
-    refuse("The model needs either DATA or --at, as in --at 'Time=6'. Give exactly one.");
+  if (data_path_ && !at_.empty()) refuse("The model takes either DATA or --at. Give only one.");
+  const auto inputs =
+      model.inputs() | std::views::transform(&Field::name) | std::ranges::to<Names>();
+  if (!data_path_ && at_.empty() && !inputs.empty()) {
+    refuse("The model needs values of {}. Give either DATA or --at, as in --at '{}=VALUE'.",
+           list_of(inputs), inputs[0]);
   }
   return model;
 }

@@ -7,7 +7,7 @@ foreach(target linkfit fmt::fmt hwy::hwy TBB::tbb)
     string(APPEND libraries " \"-Wl,-rpath,$<TARGET_FILE_DIR:${target}>\"")
   endif()
 endforeach()
-# R 4.2 knows no later standard, so the public headers and r/src keep to C++20.
+# R before 4.3 knows no later standard, so the public headers and r/src keep to C++20.
 file(GENERATE OUTPUT Makevars CONTENT "CXX_STD = CXX20
 PKG_CPPFLAGS = -Icore/include
 PKG_LIBS =${libraries}

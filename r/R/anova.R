@@ -91,7 +91,8 @@ anova_of_models <- function(models, test) {
   df <- of_each("df_residual")
   classic <- length(unique(of_each("family"))) == 1 &&
     of_each("family")[1] %in% core_families &&
-    !anyNA(of_each("deviance")) &&
+    !anyNA(c(df, of_each("deviance"))) &&
+    length(df) == length(models) &&
     is.null(of_each("method"))
   if (!classic) {
     rows <- do.call(compare_models, models)$tables$models

@@ -95,7 +95,7 @@ read_plainly <- function(formula, data, call, parts) {
 plain_names <- function(formula) {
   names <- all.names(formula)
   if (length(formula) == 3 && names[2] %in% c("cbind", "Surv") && is_pair(formula[[2]])) {
-    names <- names[-2]
+    names <- if (all(vapply(formula[[2]], is.name, TRUE))) names[-2] else NA
   }
   names <- without(names, c(term_operators, "|", "||"))
   if (all(names %in% all.vars(formula))) names else NA

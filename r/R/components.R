@@ -134,6 +134,14 @@ vcov.linkfit <- function(object, complete = TRUE, ...) {
   matrix[kept, kept, drop = FALSE]
 }
 
+# For the functions of a formula that the core knows and R may not.
+stand_ins <- function(env) {
+  c(
+    list(pool = function(x, ...) factor(x)),
+    if (!exists("Surv", env, mode = "function")) list(Surv = function(time, event = 1) cbind(time, event))
+  )
+}
+
 model.frame.linkfit <- function(formula, data = NULL, ...) {
   if (!is.null(data)) {
     return(model.frame(formula$terms, data, ...))
@@ -141,7 +149,7 @@ model.frame.linkfit <- function(formula, data = NULL, ...) {
   rows <- fitted_rows(formula)
   terms <- formula$terms
   environment(terms) <- list2env(
-    c(list(pool = function(x, ...) factor(x)), formula$outside), # pooling is the core's
+    c(stand_ins(environment(terms)), formula$outside),
     parent = environment(terms)
   )
   whole <- model.frame(terms, formula$data, na.action = na.pass)
@@ -154,6 +162,10 @@ model.frame.linkfit <- function(formula, data = NULL, ...) {
   frame <- droplevels(whole[rows$row, , drop = FALSE])
   for (option in c("weights", "offset")) {
     value <- eval(formula$call[[option]], formula$data, environment(terms))
+    if (inherits(value, "formula") || is.character(value)) {
+      name <- if (is.character(value)) as.name(value) else value[[length(value)]]
+      value <- eval(name, formula$data, environment(terms))
+    }
     if (length(value) == nrow(whole)) frame[[sprintf("(%s)", option)]] <- value[rows$row]
   }
   structure(frame, terms = attr(whole, "terms"), na.action = formula$na.action)

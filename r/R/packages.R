@@ -139,11 +139,15 @@ car_hypothesis <- function(model, ..., test = "Chisq") {
 emmeans_data <- function(object, ...) {
   # The frame's terms know how to make a basis such as poly() again on the grid.
   frame <- model.frame(object)
+  rows <- fitted_rows(object)
+  weights <- rows$weight * if (is.null(rows$freq)) 1 else rows$freq
+  frame[["(weights)"]] <- weights # where older versions of emmeans look
   emmeans::recover_data(
     object$call,
     delete.response(terms(frame)),
     object$na.action,
     frame = frame,
+    pwts = weights,
     ...
   )
 }

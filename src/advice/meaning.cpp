@@ -307,7 +307,8 @@ std::string Meanings::of_column(int column, double estimate, double error) const
   std::string effect = scale.change_by(size * estimate);
   if (reading.changes.size() > 1) {
     Scale of_effect = scale;
-    of_effect.quantity = fmt::format("the effect of {}", reading.changes[0].words);
+    of_effect.quantity = fmt::format("the {} {}", scale.multiplies ? "ratio for" : "effect of",
+                                     reading.changes[0].words);
     for (std::size_t i = 1; i + 1 < reading.changes.size(); ++i)
       of_effect.quantity =
           fmt::format("how {} alters {}", reading.changes[i].words, of_effect.quantity);

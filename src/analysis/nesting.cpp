@@ -46,13 +46,26 @@ std::vector<Names> terms_of(const ModelState& model, Role role) {
   return all;
 }
 
+/// The general model has too few contrasts of the factor to span it, and the other has others.
+bool is_narrowed(const std::string& factor, const Spec& special, const Spec& general) {
+  const auto own = std::ranges::find(general.contrasts, factor, &Contrast::variable);
+  if (own == general.contrasts.end() || own->suffixes.size() + 1 >= own->levels.size())
+    return false;
+  const auto other = std::ranges::find(special.contrasts, factor, &Contrast::variable);
+  return other == special.contrasts.end() || other->values != own->values;
+}
+
 /// A term with more factors spans the one without them.
 bool terms_nest(const ModelState& special, const ModelState& general, Role role) {
   const std::vector<Names> wider = terms_of(general, role);
   return std::ranges::all_of(terms_of(special, role), [&](const Names& term) {
-    return std::ranges::any_of(wider, [&](const Names& other) {
+    const auto narrowed = [&](const std::string& factor) {
+      return is_narrowed(factor, special.spec, general.spec);
+    };
+    const auto spans = [&](const Names& other) {
       return other.numbers == term.numbers && std::ranges::includes(other.factors, term.factors);
-    });
+    };
+    return std::ranges::none_of(term.factors, narrowed) && std::ranges::any_of(wider, spans);
   });
 }
 

@@ -111,7 +111,7 @@ Result describe_rivals(const std::vector<const ModelState*>& models) {
     const ModelState& model = *models[i];
     for (std::size_t earlier = 0; earlier < i; ++earlier) check_comparable(*models[earlier], model);
     for (const Note& note : model.estimates.notes) {
-      if (note.code != "rows_dropped")
+      if (note.code != "rows_dropped" && note.code != "few_clusters" && note.code != "leverage")
         result.notes.push_back({note.code, fmt::format("Model {}: {}", i + 1, note.message)});
     }
   }

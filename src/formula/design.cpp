@@ -127,7 +127,7 @@ void finish_counts(const Plan& plan, const Labels& unmet, Census& census) {
          unmet.empty() ? "Check those columns, or fit without them." : unmet[0]);
 }
 
-void learn_levels(Plan& plan, const Census& census, const Reader& reader) {
+void learn_levels(Plan& plan, const Labels& unmet, const Census& census, const Reader& reader) {
   for (std::size_t index = 0; index < plan.variables.size(); ++index) {
     const Variable& variable = plan.variables[index];
     if (!variable.is_factor()) continue;
@@ -150,8 +150,8 @@ void learn_levels(Plan& plan, const Census& census, const Reader& reader) {
     if (levels.size() < 2 && !is_response && !is_group) {
       refuse(
           "'{}' has only the level '{}' in the rows that are fitted, so there is nothing to "
-          "contrast it with. Remove it from the formula.",
-          variable.name, levels[0]);
+          "contrast it with. {}",
+          variable.name, levels[0], unmet.empty() ? "Remove it from the formula." : unmet[0]);
     }
     LevelIndex& level_index = plan.level_indices[variable.slot];
     if (!level_index.assign(levels, variable.expression, is_response, plan.words)) {
@@ -254,7 +254,7 @@ LearntDesign Design::learn(const DesignSpec& spec, const Source& source, Check c
     if (transcript != nullptr) transcript->pool(census, [] {}, formula::merge);
     if (transcript == nullptr) unmet = reader.unmet();
     finish_counts(plan, unmet, census);
-    learn_levels(plan, census, reader);
+    learn_levels(plan, unmet, census, reader);
     if (!plan.layout.levels.empty()) check_size(plan);
   } catch (const InputError&) {
     // The fault may lie in a row that a missing predictor would have left out.

@@ -81,6 +81,7 @@ std::vector<std::string> Reader::unmet() const {
     if (history == histories_.end() || history->second.spelling.empty()) continue;
     const auto& spelling = history->second.spelling;
     for (const std::string& text : inputs_[input].sought) {
+      if (text.empty() || text == "NA") continue;  // a file's are read as missing
       const auto met = spelling.find(fold_case(text));
       if (met != spelling.end() && (met->second == text || !as_answer(text).empty())) continue;
       Labels labels;

@@ -232,7 +232,7 @@ TEST(Explain, ReadsTheCellsOfAnInteraction) {
   EXPECT_THAT(meaning(spec, data, "aq"),
               HasSubstr("Where b is u, going from a p to q multiplies the mean of y by 2 "));
   EXPECT_THAT(meaning(spec, data, "aq:bv"),
-              HasSubstr("multiplies the effect of going from a p to q by 3 "));
+              HasSubstr("multiplies the ratio for going from a p to q by 3 "));
   spec.formula = "y ~ a:b";
   EXPECT_THAT(meaning(spec, data, "(Intercept)"),
               HasSubstr("Where a is q and b is v, the mean of y is 24 "));

@@ -170,3 +170,10 @@ test_that("a grid may be a sequence", {
   fit <- linkfit(alive ~ x, plots, binomial)
   expect_equal(as.data.frame(likelihood_surface(fit, list(x = seq(0, 1, 0.25))))$x, 0:4 / 4)
 })
+
+test_that("models are tested against each other only where they nest", {
+  narrow <- linkfit(size ~ g + x + z, plots, contrasts = list(g = cbind(c(1, -2, 1))))
+  expect_true(is.na(as.data.frame(compare_models(linkfit(size ~ g, plots), narrow))$p_value[2]))
+  lasso <- linkfit(size ~ x, plots, lambda = 0.1)
+  expect_error(anova(lasso, update(lasso, . ~ . + z)), class = "linkfit_input_error")
+})

@@ -119,13 +119,8 @@ def ours(workload: Workload, folder: Path, interface: str) -> Measurement:
 
 def peer(name: str, workload: Workload, folder: Path) -> Measurement:
     in_r = name.removeprefix("R ")
-    budget = str(
-        0
-        if workload.peers_once
-        else BUDGET_SECONDS / 8
-        if workload.model.rows < FEW_ROWS
-        else BUDGET_SECONDS
-    )
+    allowed = 1 if workload.model.rows < FEW_ROWS else BUDGET_SECONDS
+    budget = str(0 if workload.peers_once else allowed)
     if workload.whole_command:
         arguments: list[str | Path] = [in_r, folder / "data.csv", workload.model.family]
         output, cost = _best_of(workload.repeats, [RSCRIPT, HERE / "whole_command.R", *arguments])

@@ -61,7 +61,6 @@ def with_scikit_learn(manifest: Manifest, columns: dict[str, Array]) -> Fit:
         "gaussian": linear_model.Ridge(alpha=0, solver="cholesky"),
         "binomial": linear_model.LogisticRegression(C=np.inf, solver=solver),
         "poisson": linear_model.PoissonRegressor(alpha=0, solver=solver),
-        "inverse-gaussian": linear_model.TweedieRegressor(power=3, alpha=0, solver=solver),
         "gamma": linear_model.GammaRegressor(alpha=0, solver=solver),
         "tweedie": linear_model.TweedieRegressor(power=spec.get("power"), alpha=0, solver=solver),
     }[spec["family"]]

@@ -124,7 +124,8 @@ def as_codes(values: Array, levels: int) -> Array:
 
 
 def level_names(count: int) -> list[str]:
-    return [f"L{level + 1:03}" for level in range(count)]
+    """They sort as text in their own order."""
+    return [f"L{level + 1:0{len(str(count))}}" for level in range(count)]
 
 
 def simulate(model: Model, seed: int) -> dict[str, Array]:

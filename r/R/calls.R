@@ -1,6 +1,6 @@
 # From a call of linkfit(), or one of its like, to what the core takes.
 
-# The core's `arguments` and `coding`, and what is `kept` in the object. `given` is the call's frame.
+# The core's `arguments` and `coding`, and what the object has `kept`. `given` is the call's frame.
 read_model_call <- function(call, given, env, options) {
   data <- given$data
   family <- given$family

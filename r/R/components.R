@@ -136,10 +136,11 @@ vcov.linkfit <- function(object, complete = TRUE, ...) {
 
 # For the functions of a formula that the core knows and R may not.
 stand_ins <- function(env) {
-  c(
-    list(pool = function(x, ...) factor(x)),
-    if (!exists("Surv", env, mode = "function")) list(Surv = function(time, event = 1) cbind(time, event))
-  )
+  own <- list(pool = function(x, ...) factor(x))
+  if (!exists("Surv", env, mode = "function")) {
+    own$Surv <- function(time, event = 1) cbind(time, event)
+  }
+  own
 }
 
 model.frame.linkfit <- function(formula, data = NULL, ...) {

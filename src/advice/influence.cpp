@@ -68,7 +68,7 @@ Finding check_influence(const Examination& exam) {
     write_scores(family, block);
     const Vector leverages = row_leverages(block, family, study.maximum().covariance);
     Vector moves(block.rows());
-    row_variances(block, study.maximum().covariance, {block.terms().score(0), Block::stride()},
+    row_variances(block, study.maximum().covariance, {block.terms().score(0), kBlockStride},
                   moves.data());
     std::vector<double> eta(family.size());
     for (Index i = 0; i < leverages.size(); ++i) {

@@ -68,7 +68,7 @@ void fill(const Study& study, std::uint64_t seed, const std::vector<std::size_t>
   const Vector leverages = row_leverages(block, family, maximum.covariance);
   // Without the row the coefficients move by about C s / (1 - leverage), whose length is Cook's.
   Vector pulls(block.rows());
-  row_variances(block, maximum.covariance, {block.terms().score(0), Block::stride()}, pulls.data());
+  row_variances(block, maximum.covariance, {block.terms().score(0), kBlockStride}, pulls.data());
 
   std::vector<double> eta(family.size());
   const Responses& responses = block.responses();

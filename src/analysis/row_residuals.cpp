@@ -59,7 +59,7 @@ Vector deviance_residuals(const Family& family, const Block& block) {
   const Family::Traits& traits = family.traits();
   Vector best = Vector::Zero(static_cast<Index>(block.padded()));
   for (std::size_t first = 0; first < block.padded() && !traits.has_deviance; first += kFamilyRows)
-    saturate(family, block.responses(first), {block.eta()[0] + first, Block::stride()},
+    saturate(family, block.responses(first), {block.eta()[0] + first, kBlockStride},
              best.data() + first);
 
   const bool unordered = traits.support.type == Support::Type::classes && !traits.ordered;

@@ -96,7 +96,7 @@ class BlockScorer {
 
   const double* values_of(const Family& family) {
     for (std::size_t first = 0; first < block_.padded(); first += kFamilyRows) {
-      family.terms(scored(first), {block_.eta()[0] + first, Block::stride()}, Curvature::observed,
+      family.terms(scored(first), {block_.eta()[0] + first, kBlockStride}, Curvature::observed,
                    block_.terms(first));
     }
     return block_.terms().value;
@@ -115,7 +115,7 @@ class BlockScorer {
   /// floor.
   bool falls_for_ever(const Family& family, const Values& values) {
     if (model_.basis->limit.empty()) return false;
-    const std::span etas(block_.eta()[0], family_.size() * Block::stride());
+    const std::span etas(block_.eta()[0], family_.size() * kBlockStride);
     const std::vector before(etas.begin(), etas.end());
     for (std::size_t i = 0; i < block_.rows(); ++i) {
       for (std::size_t k = 0; k < family_.size() && rows_.at_limit(i); ++k) {

@@ -43,8 +43,6 @@ HWY_INLINE void each_derivative(First first, Second second) {
   }
 }
 
-#define LINKFIT_INLINE_LAMBDA __attribute__((always_inline))
-
 /// A function of one argument, at one point.
 struct Curve {
   Real value;

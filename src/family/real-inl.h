@@ -18,6 +18,8 @@
 #include <limits>
 #include <numbers>
 
+#define LINKFIT_INLINE_LAMBDA __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace linkfit::HWY_NAMESPACE {
 

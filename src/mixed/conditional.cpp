@@ -99,7 +99,7 @@ namespace {
 /// Writes columns that are in the copy's order to a block's, from `to` on.
 void fetch(const GroupedRows& rows, const Eigen::Ref<const Matrix>& columns, const Block& block,
            double* to) {
-  for (Index c = 0; c < columns.cols(); ++c, to += Block::stride()) {
+  for (Index c = 0; c < columns.cols(); ++c, to += kBlockStride) {
     const double* from = columns.col(c).data();
     for (std::size_t i = 0; i < block.rows(); ++i) to[i] = from[rows.place[block.source_row(i)]];
     std::fill(to + block.rows(), to + block.padded(), 0.0);

@@ -31,14 +31,15 @@ Block::Block(const Plan& plan, std::span<const double> value_of_level)
   };
   std::size_t size = 0;
   lay_out([&](std::size_t columns) -> double* {
-    size += columns * kStride;
+    size += columns * kBlockStride;
     return nullptr;
   });
   memory_ = allocate<double>(size);
   double* next = memory_.get();
-  lay_out([&](std::size_t columns) { return std::exchange(next, next + (columns * kStride)); });
+  lay_out(
+      [&](std::size_t columns) { return std::exchange(next, next + (columns * kBlockStride)); });
 
-  std::fill_n(ones_, kStride, 1.0);
+  std::fill_n(ones_, kBlockStride, 1.0);
   upcoming_.reserve(loaded + 4);
   for (std::size_t k = 0; k < predictors; ++k) {
     parts_[k].dense.resize(plan.parts[k].dense.size());
@@ -144,7 +145,7 @@ void Block::load_columns() {
   for (std::size_t k = 0; k < parts_.size(); ++k) {
     const Plan::Part& planned = plan_.parts[k];
     double* const dense_buffers = buffer;
-    for (std::size_t j = 0; j < planned.dense.size(); ++j, buffer += kStride) {
+    for (std::size_t j = 0; j < planned.dense.size(); ++j, buffer += kBlockStride) {
       const Plan::Dense& column = planned.dense[j];
       const double* values = buffer;
       if (column.group >= 0) {
@@ -154,9 +155,9 @@ void Block::load_columns() {
       }
       parts_[k].dense[j] = {values, column.centre, column.scale};
     }
-    for (std::size_t g = 0; g < planned.sparse.size(); ++g, buffer += 2 * kStride) {
+    for (std::size_t g = 0; g < planned.sparse.size(); ++g, buffer += 2 * kBlockStride) {
       const ColumnGroup& group = *plan_.shape.groups[planned.sparse[g].group].columns;
-      auto* cells = reinterpret_cast<std::int32_t*>(buffer + kStride);
+      auto* cells = reinterpret_cast<std::int32_t*>(buffer + kBlockStride);
       read_cells(group.factors, cells);
       parts_[k].sparse[g] = {cells, nullptr};
       if (group.numbers.empty()) continue;
@@ -166,7 +167,7 @@ void Block::load_columns() {
       parts_[k].sparse[g].values = buffer;
     }
     for (const auto& [j, blend] : planned.blends) {
-      double* values = dense_buffers + (j * kStride);
+      double* values = dense_buffers + (j * kBlockStride);
       std::fill_n(values, padded_, 0.0);
       add(k, blend, values);
     }
@@ -177,9 +178,9 @@ void Block::load_response() {
   using Form = ResponseLayout::Form;
   const ResponseLayout& layout = plan_.shape.layout->response;
   double* const y = response_buffers_;
-  double* const second = y + kStride;
-  double* const weight = second + kStride;
-  double* const freq = weight + kStride;
+  double* const second = y + kBlockStride;
+  double* const weight = second + kBlockStride;
+  double* const freq = weight + kBlockStride;
   const auto optional = [&](int index, double* buffer) {
     return index < 0 ? nullptr : number(index, buffer);
   };
@@ -216,7 +217,7 @@ Responses Block::responses(std::size_t first) const {
 
 RowTerms Block::terms(std::size_t first) const {
   double* const value = terms_ + first;
-  return {value, value + kStride, value + ((1 + parts_.size()) * kStride), kStride};
+  return {value, value + kBlockStride, value + ((1 + parts_.size()) * kBlockStride), kBlockStride};
 }
 
 void Block::set_to_offsets(std::size_t k, double* sum) {

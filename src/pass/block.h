@@ -14,10 +14,6 @@
 
 namespace linkfit {
 
-/// Long enough to pay for a tile's final sums and for reading many columns in turn, and short
-/// enough for a strip of them to stay in the first-level cache.
-inline constexpr std::size_t kBlockRows = 512;
-
 /// A few hundred rows of a frame as the kernels want them: a plan's columns, the response, and room
 /// for what is computed from them. Columns of doubles are viewed where they lie.
 ///
@@ -69,7 +65,6 @@ class Block {
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] std::size_t rows() const { return rows_.count; }
   [[nodiscard]] std::size_t padded() const { return padded_; }
-  [[nodiscard]] static std::size_t stride() { return kStride; }
   [[nodiscard]] std::size_t source_row(std::size_t i) const { return frame_->first_row + rows_[i]; }
   [[nodiscard]] const Part& part(std::size_t k) const { return parts_[k]; }
   /// The response of the padded rows from `first`, at most `kFamilyRows` of them.
@@ -84,8 +79,8 @@ class Block {
   /// Where the next block's values lie, for the columns that are viewed in place.
   [[nodiscard]] std::span<const double* const> upcoming() const { return upcoming_; }
 
-  [[nodiscard]] PerPredictor<double> eta() const { return {eta_, kStride}; }
-  [[nodiscard]] PerPredictor<double> drift() const { return {drift_, kStride}; }
+  [[nodiscard]] PerPredictor<double> eta() const { return {eta_, kBlockStride}; }
+  [[nodiscard]] PerPredictor<double> drift() const { return {drift_, kBlockStride}; }
   [[nodiscard]] RowTerms terms(std::size_t first = 0) const;
   /// Room for `kStripColumns + 1` columns, which any call may overwrite.
   [[nodiscard]] double* scratch() const { return scratch_; }
@@ -93,9 +88,6 @@ class Block {
   std::vector<RowEffects> groups;  ///< empty unless the predictors have random effects in them
 
  private:
-  /// The extra cache lines keep neighbouring columns out of each other's cache sets.
-  static constexpr std::size_t kStride = kBlockRows + kRowMultiple;
-
   void read_levels(int factor, std::int32_t* levels) const;
   const double* number(int index, double* buffer);
   const double* read_indicator(const Plan::Dense& column, double* buffer);

@@ -20,6 +20,8 @@ namespace linkfit::HWY_NAMESPACE {
 
 /// A tile is `kStripColumns` by this: 24 of 32 registers, or 12 of 16.
 constexpr std::size_t kTileDepth = HWY_ARCH_X86 && kLanes < 8 ? 2 : 4;
+/// The doubles in a cache line.
+constexpr std::size_t kLineRows = 8;
 
 template <class T>
 HWY_INLINE void store_as(Real x, T* to) {
@@ -54,19 +56,24 @@ template <class T>
 struct Tile {
   T* strip;         ///< weighted columns, which stay in the first-level cache
   const T* stream;  ///< plain columns, which pass through it
-  std::size_t stride;
   std::size_t rows;
   double* out;
   std::size_t out_stride;
   const double* upcoming[2];
 };
 
-template <class T>
-HWY_INLINE void prefetch(const Tile<T>& tile, std::size_t row) {
-  for (const double* column : tile.upcoming) {
-    for (std::size_t line = 0; line < hn::MaxLanes(hn::ScalableTag<T>{}); line += 8) {
-      __builtin_prefetch(column + row + line, 0, 2);
+/// Calls `work(row)` for each vector of the tile's rows, and prefetches each upcoming line once.
+template <class T, class Work>
+HWY_INLINE void down_rows(const Tile<T>& tile, Work work) {
+  constexpr std::size_t kStep = hn::MaxLanes(hn::ScalableTag<T>{});
+  constexpr std::size_t kTurn = std::max(kStep, kLineRows);
+  for (std::size_t row = 0; row < tile.rows; row += kTurn) {
+    for (const double* column : tile.upcoming) {
+      for (std::size_t line = 0; line < kTurn; line += kLineRows)
+        __builtin_prefetch(column + row + line, 0, 2);
     }
+#pragma GCC unroll 2
+    for (std::size_t lane = 0; lane < kTurn; lane += kStep) work(row + lane);
   }
 }
 
@@ -79,21 +86,20 @@ HWY_NOINLINE void multiply(const Tile<T> tile) {
   hn::Vec<D> sums[Wide * Deep];
 #pragma GCC unroll 24
   for (auto& sum : sums) sum = hn::Zero(d);
-  for (std::size_t row = 0; row < tile.rows; row += kStep) {
-    prefetch(tile, row);
+  down_rows(tile, [&](std::size_t row) LINKFIT_INLINE_LAMBDA {
     hn::Vec<D> streamed[Deep];
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < Deep; ++i)
-      streamed[i] = hn::Load(d, tile.stream + (i * tile.stride) + row);
+      streamed[i] = hn::Load(d, tile.stream + (i * kBlockStride) + row);
 #pragma GCC unroll 6
     for (std::size_t j = 0; j < Wide; ++j) {
-      const auto held = hn::Load(d, tile.strip + (j * tile.stride) + row);
+      const auto held = hn::Load(d, tile.strip + (j * kBlockStride) + row);
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < Deep; ++i) {
         sums[(j * Deep) + i] = hn::MulAdd(held, streamed[i], sums[(j * Deep) + i]);
       }
     }
-  }
+  });
   T totals[(Wide * Deep) + kStep];
   sum_each<Wide * Deep, kStep>(d, sums, totals);
 #pragma GCC unroll 6
@@ -113,15 +119,14 @@ HWY_NOINLINE void weigh(const Tile<T> tile, const T* weights, bool keep) {
   hn::Vec<D> sums[kCount];
 #pragma GCC unroll 21
   for (auto& sum : sums) sum = hn::Zero(d);
-  for (std::size_t row = 0; row < tile.rows; row += hn::MaxLanes(d)) {
-    prefetch(tile, row);
+  down_rows(tile, [&](std::size_t row) LINKFIT_INLINE_LAMBDA {
     const auto weight = hn::Load(d, weights + row);
     hn::Vec<D> plain[Wide];
 #pragma GCC unroll 6
     for (std::size_t j = 0; j < Wide; ++j) {
-      plain[j] = hn::Load(d, tile.stream + (j * tile.stride) + row);
+      plain[j] = hn::Load(d, tile.stream + (j * kBlockStride) + row);
       const auto weighted = hn::Mul(weight, plain[j]);
-      if (keep) hn::Store(weighted, d, tile.strip + (j * tile.stride) + row);
+      if (keep) hn::Store(weighted, d, tile.strip + (j * kBlockStride) + row);
 #pragma GCC unroll 6
       for (std::size_t i = 0; i < Wide; ++i) {
         if (!Diagonal || i > j) continue;
@@ -129,7 +134,7 @@ HWY_NOINLINE void weigh(const Tile<T> tile, const T* weights, bool keep) {
         sum = hn::MulAdd(weighted, plain[i], sum);
       }
     }
-  }
+  });
   if constexpr (Diagonal) {
     T totals[kCount + hn::MaxLanes(d)];
     sum_each<kCount, hn::MaxLanes(d)>(d, sums, totals);
@@ -159,14 +164,14 @@ template <class T>
 void cross_products(const Panel& a, const Panel& b, const double* w, std::size_t rows, double* out,
                     T* scratch, std::span<const double* const> columns) {
   constexpr std::size_t kChunkBytes = std::size_t{400} << 10;  // of b, for the second-level cache
-  const std::size_t stride = a.stride;
-  const std::size_t chunk = std::max<std::size_t>(kChunkBytes / (stride * sizeof(T)) / 12, 1) * 12;
+  const std::size_t chunk =
+      std::max<std::size_t>(kChunkBytes / (kBlockStride * sizeof(T)) / 12, 1) * 12;
   const bool symmetric = a.values == b.values;
   const T* weights = nullptr;
   if constexpr (std::is_same_v<T, double>) {
     weights = w;
   } else {
-    T* const narrow = scratch + (kStripColumns * stride);
+    T* const narrow = scratch + (kStripColumns * kBlockStride);
     for (std::size_t row = 0; row < rows; row += kLanes) store_as(load(w + row), narrow + row);
     weights = narrow;
   }
@@ -176,13 +181,9 @@ void cross_products(const Panel& a, const Panel& b, const double* w, std::size_t
 
   const auto do_strip = [&]<std::size_t Wide>(std::size_t j, std::size_t from) {
     const auto tile = [&](const Panel& panel, std::size_t i) {
-      return Tile<T>{scratch,
-                     static_cast<const T*>(panel.values) + (i * stride),
-                     stride,
-                     rows,
-                     out + (j * b.columns) + i,
-                     b.columns,
-                     {upcoming.next(), upcoming.next()}};
+      return Tile<T>{scratch,   static_cast<const T*>(panel.values) + (i * kBlockStride),
+                     rows,      out + (j * b.columns) + i,
+                     b.columns, {upcoming.next(), upcoming.next()}};
     };
     if (symmetric && j < from + chunk) {
       weigh<Wide, true>(tile(a, j), weights, j > from);

@@ -33,7 +33,7 @@ HWY_INLINE void in_bundles(std::size_t count, Work work) {
 /// `T` is the panel's type, or void for no panel.
 template <class T>
 void combine(std::span<const DenseColumn> columns, const double* weights, std::size_t rows,
-             double* sum, T* panel, std::size_t stride, double* extents) {
+             double* sum, T* panel, double* extents) {
   in_bundles(columns.size(), [=]<std::size_t N>(std::size_t first) LINKFIT_INLINE_LAMBDA {
     const double* values[N];
     Real centre[N];
@@ -55,7 +55,7 @@ void combine(std::span<const DenseColumn> columns, const double* weights, std::s
         total = mul_add(centred, weight[j], total);
         if constexpr (!std::is_void_v<T>) {
           const Real scaled = centred * scale[j];
-          store_as(scaled, panel + ((first + j) * stride) + row);
+          store_as(scaled, panel + ((first + j) * kBlockStride) + row);
           extent[j] = max(extent[j], abs(scaled));
         }
       }
@@ -88,22 +88,64 @@ HWY_INLINE void transpose(D d, hn::Vec<D> (&square)[kLanes]) {
   }
 }
 
+/// `scatter_rows` for `Vectors` vectors of each table's row, from column `first`.
+template <std::size_t Vectors>
+void scatter_lines(std::span<const DenseColumn> columns, const double* w,
+                   std::span<const double* const> extras, std::size_t rows,
+                   std::span<const SparseTarget> targets, std::size_t first, std::size_t width) {
+  for (std::size_t row = 0; row < rows; row += kLanes) {
+    const Real weight = load(w + row);
+    hn::Vec<Doubles> squares[Vectors][kLanes];
+#pragma GCC unroll 8
+    for (std::size_t j = 0; j < Vectors * kLanes; ++j) {
+      Real values = 0.0;
+      if (first + j < columns.size()) {
+        const DenseColumn& column = columns[first + j];
+        values = (load(column.values + row) - column.centre) * column.scale * weight;
+      } else if (first + j - columns.size() < extras.size()) {
+        values = load(extras[first + j - columns.size()] + row);
+      }
+      squares[j / kLanes][j % kLanes] = values.lanes;
+    }
+#pragma GCC unroll 2
+    for (auto& square : squares) transpose(Doubles{}, square);
+    for (const SparseTarget& target : targets) {
+      const auto [cells, values] = target.columns;
+      double* const table = target.table + first;
+      const auto add = [&](auto scaled) LINKFIT_INLINE_LAMBDA {
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < kLanes; ++i) {
+          double* sums = table + (static_cast<std::uint32_t>(cells[row + i]) * width);
+#pragma GCC unroll 2
+          for (std::size_t v = 0; v < Vectors; ++v, sums += kLanes)
+            store(load(sums) + scaled(Real(squares[v][i]), i), sums);
+        }
+      };
+      if (values == nullptr) {
+        add([](Real x, std::size_t) LINKFIT_INLINE_LAMBDA { return x; });
+      } else {
+        add([&](Real x, std::size_t i) LINKFIT_INLINE_LAMBDA { return x * values[row + i]; });
+      }
+    }
+  }
+}
+
 class TargetKernels final : public Kernels {
  public:
   [[nodiscard]] std::size_t lanes() const override { return kLanes; }
 
   void combine(std::span<const DenseColumn> columns, const double* weights, std::size_t rows,
                double* sum) const override {
-    HWY_NAMESPACE::combine<void>(columns, weights, rows, sum, nullptr, 0, nullptr);
+    HWY_NAMESPACE::combine<void>(columns, weights, rows, sum, nullptr, nullptr);
   }
 
   void combine_and_pack(std::span<const DenseColumn> columns, const double* weights,
                         std::size_t rows, double* sum, const Panel& panel,
                         double* extents) const override {
     const auto pack = [&]<class T>(T* values) {
-      HWY_NAMESPACE::combine(columns, weights, rows, sum, values, panel.stride, extents);
+      HWY_NAMESPACE::combine(columns, weights, rows, sum, values, extents);
       if (columns.size() < panel.columns)
-        std::fill_n(values + (columns.size() * panel.stride), rows, 0);
+        std::fill_n(values + (columns.size() * kBlockStride), rows, 0);
     };
     panel.single ? pack(static_cast<float*>(panel.values))
                  : pack(static_cast<double*>(panel.values));
@@ -142,41 +184,11 @@ class TargetKernels final : public Kernels {
                     std::span<const double* const> extras, std::size_t rows,
                     std::span<const SparseTarget> targets) const override {
     const std::size_t width = round_up(columns.size() + extras.size(), kLanes);
-    for (std::size_t first = 0; first < width; first += kLanes) {
-      for (std::size_t row = 0; row < rows; row += kLanes) {
-        const Real weight = load(w + row);
-        hn::Vec<Doubles> square[kLanes];
-#pragma GCC unroll 8
-        for (std::size_t j = 0; j < kLanes; ++j) {
-          Real values = 0.0;
-          if (first + j < columns.size()) {
-            const DenseColumn& column = columns[first + j];
-            values = (load(column.values + row) - column.centre) * column.scale * weight;
-          } else if (first + j - columns.size() < extras.size()) {
-            values = load(extras[first + j - columns.size()] + row);
-          }
-          square[j] = values.lanes;
-        }
-        transpose(Doubles{}, square);
-        for (const SparseTarget& target : targets) {
-          const auto [cells, values] = target.columns;
-          double* const table = target.table + first;
-          const auto add = [&](auto scaled) LINKFIT_INLINE_LAMBDA {
-#pragma GCC unroll 8
-            for (std::size_t i = 0; i < kLanes; ++i) {
-              double* sums = table + (static_cast<std::uint32_t>(cells[row + i]) * width);
-              store(load(sums) + scaled(i), sums);
-            }
-          };
-          if (values == nullptr) {
-            add([&](std::size_t i) LINKFIT_INLINE_LAMBDA { return Real(square[i]); });
-          } else {
-            add([&](std::size_t i)
-                    LINKFIT_INLINE_LAMBDA { return Real(square[i]) * values[row + i]; });
-          }
-        }
-      }
-    }
+    constexpr std::size_t kVectors = kLanes < kLineRows ? 2 : 1;
+    std::size_t first = 0;
+    for (; first + (kVectors * kLanes) <= width; first += kVectors * kLanes)
+      scatter_lines<kVectors>(columns, w, extras, rows, targets, first, width);
+    if (first < width) scatter_lines<1>(columns, w, extras, rows, targets, first, width);
   }
 
   [[nodiscard]] double sum(const double* values, std::size_t rows) const override {

@@ -10,6 +10,12 @@
 
 namespace linkfit {
 
+/// Long enough to pay for a tile's final sums and for reading many columns in turn, and short
+/// enough for a strip of them to stay in the first-level cache.
+inline constexpr std::size_t kBlockRows = 512;
+/// Between a block's columns. The extra cache lines keep neighbours out of each other's cache sets.
+inline constexpr std::size_t kBlockStride = kBlockRows + kRowMultiple;
+
 /// The column (values - centre) * scale.
 struct DenseColumn {
   const double* values;
@@ -29,11 +35,10 @@ struct SparseTarget {
   double* table;
 };
 
-/// Dense columns written out side by side, in single or double precision, and aligned.
+/// Dense columns written out `kBlockStride` apart, in single or double precision, and aligned.
 struct Panel {
   void* values;
   std::size_t columns;  ///< even: an odd number is padded with zeros
-  std::size_t stride;
   bool single;
 };
 

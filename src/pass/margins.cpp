@@ -91,7 +91,7 @@ void MarginSorter::write_pinned_terms(Block& block) const {
 }
 
 void MarginSorter::collect_open(Block& block, Found& found) const {
-  const PerPredictor<double> probed{block.terms().score(0), Block::stride()};
+  const PerPredictor<double> probed{block.terms().score(0), kBlockStride};
   evaluate(block, probe_, probed);
   SparseVector row;
   SparseVector moves;

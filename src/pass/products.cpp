@@ -64,7 +64,7 @@ bool Products::has_values(std::size_t k, std::size_t g) const {
 }
 
 Panel Products::panel(const Block& block, std::size_t k) const {
-  return {block.part(k).panel, even(plan_.parts[k].dense_used), Block::stride(), single_};
+  return {block.part(k).panel, even(plan_.parts[k].dense_used), single_};
 }
 
 Products::Cross Products::lay_out_cross(std::size_t k, std::size_t l) {

@@ -10,7 +10,7 @@ namespace {
 
 void likelihood_terms(const Family& family, Curvature curvature, const Block& block) {
   for (std::size_t first = 0; first < block.padded(); first += kFamilyRows) {
-    family.terms(block.responses(first), {block.eta()[0] + first, Block::stride()}, curvature,
+    family.terms(block.responses(first), {block.eta()[0] + first, kBlockStride}, curvature,
                  block.terms(first));
   }
 }

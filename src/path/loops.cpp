@@ -48,41 +48,50 @@ HWY_INLINE void add_centred(const double* x, double centre, double times, std::s
   for (; row < rows; ++row) sum[row] += (x[row] - centre) * times;
 }
 
-/// `N` columns against all the vectors, with the sums in registers.
+/// A tile of `project` is this many columns by this many vectors: 24 of 32 registers, or 8 of 16.
+constexpr std::size_t kTileColumns = kManyRegisters ? 3 : 2;
+constexpr std::size_t kTileVectors = kManyRegisters ? kAbreast : kAbreast / 2;
+
+/// `N` columns against `kTileVectors` vectors, with the sums in registers.
 template <std::size_t N>
 HWY_NOINLINE void project_tile(const DenseColumn* columns, Abreast r, std::size_t rows, double* out,
                                std::span<const double* const> upcoming) {
-  hn::Vec<Doubles> sums[N * kAbreast];
+  hn::Vec<Doubles> sums[N * kTileVectors];
 #pragma GCC unroll 24
   for (auto& sum : sums) sum = hn::Zero(Doubles{});
   const double* ahead[N];
   for (std::size_t j = 0; j < N; ++j)
     ahead[j] = j < upcoming.size() ? upcoming[j] : columns[j].values;
-  std::size_t row = 0;
-  for (; row + kLanes <= rows; row += kLanes) {
-    Real centred[N];
+  std::size_t line = 0;
+  for (; line + kLineRows <= rows; line += kLineRows) {
 #pragma GCC unroll 3
-    for (std::size_t j = 0; j < N; ++j) {
-      __builtin_prefetch(ahead[j] + row, 0, 1);
-      centred[j] = load(columns[j].values + row) - columns[j].centre;
-    }
-#pragma GCC unroll 8
-    for (std::size_t k = 0; k < kAbreast; ++k) {
-      const Real own = load(r[k] + row);
+    for (std::size_t j = 0; j < N; ++j) __builtin_prefetch(ahead[j] + line, 0, 1);
+#pragma GCC unroll 2
+    for (std::size_t lane = 0; lane < kLineRows; lane += kLanes) {
+      Real centred[N];
 #pragma GCC unroll 3
       for (std::size_t j = 0; j < N; ++j)
-        sums[(j * kAbreast) + k] = mul_add(centred[j], own, sums[(j * kAbreast) + k]).lanes;
+        centred[j] = load(columns[j].values + line + lane) - columns[j].centre;
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < kTileVectors; ++k) {
+        const Real own = load(r[k] + line + lane);
+#pragma GCC unroll 3
+        for (std::size_t j = 0; j < N; ++j) {
+          auto& sum = sums[(j * kTileVectors) + k];
+          sum = mul_add(centred[j], own, sum).lanes;
+        }
+      }
     }
   }
-  double totals[(N * kAbreast) + kLanes];
-  sum_each<N * kAbreast, kLanes>(Doubles{}, sums, totals);
+  double totals[(N * kTileVectors) + kLanes];
+  sum_each<N * kTileVectors, kLanes>(Doubles{}, sums, totals);
   for (std::size_t j = 0; j < N; ++j) {
-    double* const own = totals + (j * kAbreast);
-    for (std::size_t i = row; i < rows; ++i) {
-      for (std::size_t k = 0; k < kAbreast; ++k)
-        own[k] += (columns[j].values[i] - columns[j].centre) * r[k][i];
+    for (std::size_t k = 0; k < kTileVectors; ++k) {
+      double total = totals[(j * kTileVectors) + k];
+      for (std::size_t i = line; i < rows; ++i)
+        total += (columns[j].values[i] - columns[j].centre) * r[k][i];
+      out[(j * kAbreast) + k] += total * columns[j].scale;
     }
-    for (std::size_t k = 0; k < kAbreast; ++k) out[(j * kAbreast) + k] += own[k] * columns[j].scale;
   }
 }
 
@@ -158,15 +167,22 @@ class TargetLoops final : public net::Loops {
 
   void project(std::span<const DenseColumn> columns, Abreast r, std::size_t rows, double* out,
                std::span<const double* const> upcoming) const override {
-    constexpr std::size_t kWide = kManyRegisters ? 3 : 1;
-    const auto ahead = [&](std::size_t j) {
-      return upcoming.subspan(std::min(j, upcoming.size()));
-    };
-    std::size_t j = 0;
-    for (; j + kWide <= columns.size(); j += kWide)
-      project_tile<kWide>(&columns[j], r, rows, out + (j * kAbreast), ahead(j));
-    for (; j < columns.size(); ++j)
-      project_tile<1>(&columns[j], r, rows, out + (j * kAbreast), ahead(j));
+    constexpr std::size_t kCached = 8 * kTileColumns;  // columns that wait for the other vectors
+    for (std::size_t first = 0; first < columns.size(); first += kCached) {
+      const std::size_t end = std::min(first + kCached, columns.size());
+      for (std::size_t k = 0; k < kAbreast; k += kTileVectors) {
+        const auto tile = [&]<std::size_t N>(std::size_t j) {
+          // The first vectors wait for these columns, so the last ones fetch the next.
+          const bool fetches = k + kTileVectors == kAbreast && j < upcoming.size();
+          project_tile<N>(&columns[j], {r[k], r.stride}, rows, out + (j * kAbreast) + k,
+                          upcoming.subspan(fetches ? j : upcoming.size()));
+        };
+        std::size_t j = first;
+        for (; j + kTileColumns <= end; j += kTileColumns)
+          tile.template operator()<kTileColumns>(j);
+        for (; j < end; ++j) tile.template operator()<1>(j);
+      }
+    }
   }
 
   void solve_lower(Triangle lower, Abreast vectors, std::size_t count) const override {

@@ -14,8 +14,8 @@ namespace {
 /// A thread's block, with room for `kAbreast` further columns.
 struct Desk {
   Desk(const Plan& plan, std::span<const double> value_of_level)
-      : block(plan, value_of_level), memory(allocate<double>(kAbreast * Block::stride())) {}
-  [[nodiscard]] Abreast room() const { return {memory.get(), Block::stride()}; }
+      : block(plan, value_of_level), memory(allocate<double>(kAbreast * kBlockStride)) {}
+  [[nodiscard]] Abreast room() const { return {memory.get(), kBlockStride}; }
 
   Block block;
   std::shared_ptr<double> memory;

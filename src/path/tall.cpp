@@ -1,8 +1,9 @@
 // The solver for many rows and few enough columns to form X'WX.
 //
-// That matrix only steers, so it may be in single precision and from an earlier lambda. The slopes
-// are exact, and a point is reported only after a pass there has shown that it is the minimum.
-// Where reading the columns is most of a pass, several lambdas share each one.
+// That matrix only steers, so it may be in single precision and from an earlier lambda, mended by
+// the steps since. The slopes are exact, and a point is reported only after a pass there has shown
+// that it is the minimum. Where reading the columns is most of a pass, several lambdas share each
+// one.
 
 #include <algorithm>
 #include <cmath>
@@ -25,6 +26,23 @@ class Gram final : public Quadratic {
   }
   void follow(double weight) { ratio_ = weight / weight_; }
 
+  /// The BFGS update, after which H times the step is the fall that it caused in the slopes.
+  /// Neighbouring lambdas take nearly the same steps, so each gains from those before it.
+  void learn(const Vector& step, const Vector& fall) {
+    constexpr double kMostSurprise = 2;
+    rewind();
+    for (int j = 0; j < step.size(); ++j) add(j, step[j], pulled_);
+    const double expected = step.dot(pulled_);
+    const double seen = step.dot(fall);
+    if (!(seen > expected / kMostSurprise && seen < expected * kMostSurprise)) return;
+    for (Index j = 0; j < step.size(); ++j) {
+      double* const column = &matrix_(0, j);
+      loops().add({fall.data(), 0, fall[j] / seen}, 1 / ratio_, nullptr, step.size(), column);
+      loops().add({pulled_.data(), 0, pulled_[j] / expected}, -1 / ratio_, nullptr, step.size(),
+                  column);
+    }
+  }
+
   void rewind() override { pulled_.setZero(matrix_.rows()); }
   void move(int column, double by) override { add(column, by, pulled_); }
   void move(Set columns, const Vector& by) override {
@@ -40,11 +58,10 @@ class Gram final : public Quadratic {
     for (const int j : from) add(j, v[j], product_);
     for (const int j : to) out[j] = product_[j];
   }
-  void freeze() override { frozen_ratio_ = ratio_; }
+  void freeze() override { frozen_ = ratio_ * matrix_; }
   void cross(Set columns, Set added, Abreast out) override {
     for (std::size_t k = 0; k < added.size(); ++k) {
-      for (std::size_t i = 0; i < columns.size(); ++i)
-        out[k][i] = frozen_ratio_ * matrix_(columns[i], added[k]);
+      for (std::size_t i = 0; i < columns.size(); ++i) out[k][i] = frozen_(columns[i], added[k]);
     }
   }
   [[nodiscard]] Cost cost(Set columns) const override {
@@ -60,7 +77,7 @@ class Gram final : public Quadratic {
   Matrix matrix_;
   double weight_ = 1;
   double ratio_ = 1;
-  double frozen_ratio_ = 1;
+  Matrix frozen_;
   Vector pulled_;
   Vector product_;
 };
@@ -112,7 +129,8 @@ class TallSolver final : public Solver {
 
     const PassCost cost(data_.shape, *basis);
     const bool large = data_.rows >= kLeastRows;
-    rough_ = large && cost.rough_pays() && !is_quadratic();
+    learns_ = large && !is_quadratic();
+    rough_ = learns_ && cost.rough_pays();
     width_ = large && (is_quadratic() || dense > kLeastDenseShare * cost.score) ? kAbreast : 1;
     price_ = ((rough_ ? cost.rough : cost.exact) - cost.score) / cost.score;
     if (width_ > 1) price_ = (price_ + 1) / 4;  // a shared pass takes longer, and more lambdas gain
@@ -210,6 +228,10 @@ class TallSolver final : public Solver {
         ++trial->halvings;
         continue;
       }
+      if (learns_) {
+        gram_.follow((trial->at.weight + trial->next.weight) / 2);
+        gram_.learn(trial->next.b - trial->at.b, trial->at.slope - trial->next.slope);
+      }
       std::swap(trial->at, trial->next);
       const double left = violation_of(units, trial->lambda, trial->at.b, trial->at.slope);
       trial->rate = left / trial->violation;
@@ -292,7 +314,8 @@ class TallSolver final : public Solver {
 
   std::size_t width_ = 1;  ///< the lambdas that share a pass
   bool rough_ = false;
-  double price_ = 0;  ///< of forming X'WX, in passes
+  bool learns_ = false;  ///< X'WX from the steps
+  double price_ = 0;     ///< of forming X'WX, in passes
   double waste_ = 0;
 };
 

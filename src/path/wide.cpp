@@ -161,17 +161,18 @@ class WideSolver final : public Solver {
       steps_ = 0;
       // The path is nearly straight between close lambdas.
       const double ahead = (last - lambda) / (earlier - last);
+      Vector trend;
       if (ahead > 0 && ahead < 2 && lambda > kStage * last)
-        trend_ = ahead * (current_.b - earlier_b);
+        trend = ahead * (current_.b - earlier_b);
       earlier = last;
       earlier_b = current_.b;
       while (kStage * last > std::max(lambda, kLastStage * top)) {
         const double stage = kStage * last;
         const double rough = kRoughness * violation_of(units, stage, current_.b, current_.slope);
-        if (!solve(units, stage, last, judge, rough)) return false;
+        if (!solve(units, stage, last, judge, rough, {})) return false;
         last = stage;
       }
-      if (!solve(units, lambda, std::max(last, lambda), judge, 0)) return false;
+      if (!solve(units, lambda, std::max(last, lambda), judge, 0, trend)) return false;
       last = std::min(last, lambda);
       if (!take(current_, steps_)) break;
     }
@@ -204,7 +205,9 @@ class WideSolver final : public Solver {
     point.weight = information_.sum();
   }
 
-  bool solve(Units units, double lambda, double last, const Judge& judge, double rough) {
+  /// `trend` is how far b may move for this lambda, or empty if that is not known.
+  bool solve(Units units, double lambda, double last, const Judge& judge, double rough,
+             const Vector& trend) {
     constexpr double kMostForesight = 0.98;
     const double foreseen = std::max((2 * lambda) - last, kMostForesight * lambda);
     std::vector<bool> is_working(units.size());
@@ -231,18 +234,18 @@ class WideSolver final : public Solver {
       }
       columns_.project(added, residuals_, current_.slope);
       working.append_range(joining);
-      if (!converge(working, lambda, judge, rough)) return false;
+      const std::vector<int> columns = columns_of(working);
+      columns_.bring_together(columns);
+      if (first && trend.size() > 0) follow(trend, working, columns, lambda);
+      if (!converge(working, columns, lambda, judge, rough)) return false;
       screen_->complete(units, is_working, lambda, residuals_, current_.slope);
     }
   }
 
   /// Newton's method on the working set.
-  bool converge(Units working, double lambda, const Judge& judge, double rough) {
+  bool converge(Units working, Set columns, double lambda, const Judge& judge, double rough) {
     constexpr double kInexact = 0.01;
     const bool quadratic = data_.family.traits().quadratic;
-    const std::vector<int> columns = columns_of(working);
-    columns_.bring_together(columns);
-    if (trend_.size() > 0) follow_trend(working, columns, lambda);
     for (int step = 0; step < kMostNewtonSteps; ++step, ++steps_) {
       const double tolerance = std::max(judge.tolerance(current_), rough);
       const double violation = violation_of(working, lambda, current_.b, current_.slope);
@@ -261,8 +264,7 @@ class WideSolver final : public Solver {
   }
 
   /// Goes along the trend if that gains. No coefficient passes zero or a bound.
-  void follow_trend(Units working, Set columns, double lambda) {
-    const Vector trend = std::exchange(trend_, {});
+  void follow(const Vector& trend, Units working, Set columns, double lambda) {
     next_.b = current_.b;
     for (const Unit& unit : working) {
       for (int j = unit.first; j < unit.end(); ++j) {
@@ -299,7 +301,6 @@ class WideSolver final : public Solver {
   std::optional<Screen> screen_;
   Iterate current_;
   Iterate next_;
-  Vector trend_;  ///< how far b may move for the next lambda, if that is known
   int steps_ = 0;
 
   // For each row, at the point that was last evaluated. All but the first are divided by W.

@@ -162,11 +162,7 @@ model.frame.linkfit <- function(formula, data = NULL, ...) {
   }
   frame <- droplevels(whole[rows$row, , drop = FALSE])
   for (option in c("weights", "offset")) {
-    value <- eval(formula$call[[option]], formula$data, environment(terms))
-    if (inherits(value, "formula") || is.character(value)) {
-      name <- if (is.character(value)) as.name(value) else value[[length(value)]]
-      value <- eval(name, formula$data, environment(terms))
-    }
+    value <- resolved_option(formula$call[[option]], formula$data, environment(terms))$value
     if (length(value) == nrow(whole)) frame[[sprintf("(%s)", option)]] <- value[rows$row]
   }
   structure(frame, terms = attr(whole, "terms"), na.action = formula$na.action)

@@ -259,23 +259,30 @@ read_formula <- function(reader, formula, offset = NULL) {
   paste(c(left, "~", text_of(read_terms(reader, right))), collapse = " ")
 }
 
-# The name of the column for an argument such as `weights = n`, `cluster = ~firm` or `freq = "n"`.
-read_option <- function(reader, expression) {
-  if (is.null(expression)) {
-    return(NULL)
-  }
-  value <- eval(expression, reader$data, reader$env)
+# An argument such as `weights = n`, `cluster = ~firm` or `freq = "n"`: the `expression` that it
+# stands for, and its `value`.
+resolved_option <- function(expression, data, env) {
+  value <- eval(expression, data, env)
   if (inherits(value, "formula")) {
-    return(read_option(reader, value[[length(value)]]))
+    return(resolved_option(value[[length(value)]], data, env))
   }
   if (is.character(value) && length(value) == 1) {
-    return(read_option(reader, as.name(value)))
+    return(resolved_option(as.name(value), data, env))
+  }
+  list(expression = expression, value = value)
+}
+
+# The name of the column for such an argument.
+read_option <- function(reader, expression) {
+  option <- resolved_option(expression, reader$data, reader$env)
+  if (is.null(option$value)) {
+    return(NULL)
   }
   # do.call() leaves the values themselves in the call.
-  if (!is.language(expression)) {
-    expression <- call("given", length(reader$inputs))
+  if (!is.language(option$expression)) {
+    option$expression <- call("given", length(reader$inputs))
   }
-  if (!is.null(value)) as.character(read_value(reader, expression, value))
+  as.character(read_value(reader, option$expression, option$value))
 }
 
 # The columns of new data that a fit needs. With `others`, only the main formula's terms are read,

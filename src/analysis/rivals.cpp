@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "model/robust.h"
 #include "model/summary.h"
 
 namespace linkfit {
@@ -111,7 +112,7 @@ Result describe_rivals(const std::vector<const ModelState*>& models) {
     const ModelState& model = *models[i];
     for (std::size_t earlier = 0; earlier < i; ++earlier) check_comparable(*models[earlier], model);
     for (const Note& note : model.estimates.notes) {
-      if (note.code != "rows_dropped" && note.code != "few_clusters" && note.code != "leverage")
+      if (note.code != "rows_dropped" && !is_about_sandwich(note))
         result.notes.push_back({note.code, fmt::format("Model {}: {}", i + 1, note.message)});
     }
   }

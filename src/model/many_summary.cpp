@@ -112,9 +112,13 @@ class GatheredNotes {
 
 Result summary_part(const Models& models, const Models::Member& member,
                     const SummaryOptions& options) {
-  Result part = member.model ? member.model->summary(options)
-                             : Result{.values = {{"error", member.error}},
-                                      .notes = {{"failed", "There is no fit. " + member.error}}};
+  Result part;
+  if (member.model) {
+    part = member.model->summary(options);
+  } else {
+    part.values.push_back({"error", member.error});
+    part.notes.push_back({"failed", "There is no fit. " + member.error});
+  }
   part.values.insert(part.values.begin(), {models.key, member.name});
   return part;
 }

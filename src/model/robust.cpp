@@ -14,6 +14,9 @@
 namespace linkfit {
 namespace {
 
+constexpr const char* kLeverageNote = "leverage";
+constexpr const char* kFewClustersNote = "few_clusters";
+
 constexpr int kMostColumns = 5'000;  // the sandwich is a dense square
 constexpr double kFewClusters = 30;
 
@@ -137,6 +140,10 @@ void for_each_score(const Fitting& fitting, const Point& point, bool by_cluster,
   });
 }
 
+bool is_about_sandwich(const Note& note) {
+  return note.code == kLeverageNote || note.code == kFewClustersNote;
+}
+
 Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, const Estimates& estimates) {
   double df_residual = estimates.df_residual;
   const Spec& spec = fitting.spec;
@@ -171,7 +178,7 @@ Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, const Estimates& 
     if (spec.vcov == "HC1") meat *= count / df_residual;
     if (exact > 0) {
       sandwich.notes.push_back(
-          {"leverage",
+          {kLeverageNote,
            fmt::format("The model fits {} of the rows exactly whatever their response, as "
                        "it does a level with one row. The robust errors of the "
                        "coefficients that rest on them are too small: merge such levels.",
@@ -189,9 +196,10 @@ Sandwich sandwich_of(Fitting& fitting, const Maximum& maximum, const Estimates& 
       meat *= (count - 1) / df_residual;
     if (sandwich.clusters < kFewClusters) {
       sandwich.notes.push_back(
-          {"few_clusters", fmt::format("With only {} clusters, the errors and p-values tend to be "
-                                       "too small. Read them as a rough guide.",
-                                       sandwich.clusters)});
+          {kFewClustersNote,
+           fmt::format("With only {} clusters, the errors and p-values tend to be "
+                       "too small. Read them as a rough guide.",
+                       sandwich.clusters)});
     }
   }
   // A perfect fit has no dispersion, and its errors are 0 or undefined through that.

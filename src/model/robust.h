@@ -10,6 +10,9 @@ namespace linkfit {
 /// Whether the spec asks for a sandwich. Refuses a kind that doesn't exist.
 bool is_robust(const Spec& spec);
 
+/// Whether the note is one of a sandwich's, and so concerns the standard errors alone.
+bool is_about_sandwich(const Note& note);
+
 struct Sandwich {
   /// In solver coordinates, over the dispersion. Those of absorbed levels are undefined.
   BlockMatrix covariance;

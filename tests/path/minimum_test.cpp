@@ -149,10 +149,13 @@ Spec random_spec(int columns, Random& random) {
   return spec;
 }
 
-TEST(Minimum, HoldsForAnyPenaltyFamilyAndShape) {
+int cases_or(int usual) {
   const char* wanted = std::getenv("LINKFIT_CASES");  // NOLINT(concurrency-mt-unsafe)
-  const int cases = wanted != nullptr ? std::stoi(wanted) : 40;
-  for (int seed = 0; seed < cases; ++seed) {
+  return wanted != nullptr ? std::stoi(wanted) : usual;
+}
+
+TEST(Minimum, HoldsForAnyPenaltyFamilyAndShape) {
+  for (int seed = 0; seed < cases_or(40); ++seed) {
     Random random = random_stream(seed, 1);
     // Both solvers get more columns than rows, and fewer.
     const auto [rows, columns] = std::to_array<std::pair<int, int>>(
@@ -174,6 +177,18 @@ TEST(Minimum, HoldsWhereLambdasSharePasses) {
                   .offset = "shift",
                   .penalty = ElasticNet{.l1_ratio = 0.8}};
   testing::on_every_target([&] { expect_minima(spec, data, {.steps = 10}, 1e-7); });
+}
+
+TEST(Minimum, HoldsWhereStepsMendTheCurvature) {
+  for (int seed = 0; seed < cases_or(4); ++seed) {
+    Random random = random_stream(seed, 2);
+    const int columns = seed % 2 == 0 ? 4 : 26;  // with few, each lambda has its own passes
+    const Table data = made_rows({20'000, columns, seed, seed % 4 < 2 ? 0.97 : 0.4, 1});
+    Spec spec = random_spec(columns, random);
+    spec.penalty->tolerance = 1e-11;  // that of small data
+    SCOPED_TRACE(fmt::format("seed {}: {} {}", seed, spec.family, spec.link));
+    expect_minima(spec, data, {.steps = 6}, 1e-8);
+  }
 }
 
 TEST(Minimum, HoldsWhereColumnsAreScreened) {

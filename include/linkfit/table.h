@@ -63,6 +63,8 @@ struct Field {
 };
 
 using Labels = std::vector<std::string>;
+/// The label of a code that no row has and that is no level, such as 0 where codes count from 1.
+inline constexpr const char* kNoLevel = "\x01";
 
 /// One column of one batch. It owns nothing but its labels.
 struct Column {

@@ -57,7 +57,7 @@ void add(Table& table, const std::string& name, SEXP values) {
   } else if (const std::span codes(cpp11::safe[INTEGER_RO](values), rows);
              Rf_isFactor(values) != 0) {
     Labels levels = texts_of(Rf_getAttrib(values, R_LevelsSymbol));
-    levels.insert(levels.begin(), "\x01");  // codes start at 1, and no row has this level
+    levels.insert(levels.begin(), kNoLevel);
     table.add_factor(name, codes, std::move(levels));
   } else {
     const auto validity = validity_of(codes);

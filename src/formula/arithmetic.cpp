@@ -10,6 +10,11 @@
 namespace linkfit::formula {
 namespace {
 
+/// std::pow gives these ones for a quiet NaN, but not for R's NA.
+double power_of(double base, double exponent) {
+  return base == 1 || exponent == 0 ? 1 : std::pow(base, exponent);
+}
+
 template <class F>
 constexpr NamedKernel unary(std::string_view name, F /*function*/) {
   return {name, [](const double* a, const double*, double* __restrict out, std::size_t count) {
@@ -119,7 +124,7 @@ constexpr std::array kOthers{
     binary("-", std::minus{}),
     binary("*", std::multiplies{}),
     binary("/", std::divides{}),
-    binary("^", [](double a, double b) { return b == 2 ? a * a : std::pow(a, b); }),
+    binary("^", [](double a, double b) { return b == 2 ? a * a : power_of(a, b); }),
     binary("%%", [](double a, double b) { return modulo(a, b); }),
     binary("%/%", [](double a, double b) { return quotient(a, b); }),
     strict("==", std::equal_to{}),
@@ -140,8 +145,9 @@ constexpr std::array kOthers{
            }),
     strict("pmin", [](double a, double b) { return std::min(a, b); }),
     strict("pmax", [](double a, double b) { return std::max(a, b); }),
-    binary("fmin", [](double a, double b) { return std::fmin(a, b); }),
-    binary("fmax", [](double a, double b) { return std::fmax(a, b); }),
+    // R's NA is a signalling NaN, which std::fmin and std::fmax don't pass over.
+    binary("fmin", [](double a, double b) { return std::isnan(a) || b < a ? b : a; }),
+    binary("fmax", [](double a, double b) { return std::isnan(a) || b > a ? b : a; }),
     binary("atan2", [](double a, double b) { return std::atan2(a, b); }),
     binary("round", [](double a, double b) { return round_to(a, b); }),
     binary("signif", [](double a, double b) { return significant(a, b); }),

@@ -206,7 +206,7 @@ std::vector<bool> inputs_read(const Plan& plan, Use use) {
 
 std::string_view contents(Kind kind) {
   if (kind == Kind::logical) return "TRUE and FALSE";
-  return kind == Kind::text ? "text" : "numbers";
+  return kind == Kind::text ? "text or categories" : "numbers";
 }
 
 }  // namespace

@@ -118,9 +118,10 @@ std::shared_ptr<const Dictionary> Reader::dictionary(int input, const Column& co
   Dictionary fresh{labels, {}, {}};
   fresh.keys.reserve(labels->size());
   for (const std::string& label : *labels) fresh.keys.push_back(words_.add(label));
-  if (inputs_[input].ordered) merge_order(history, fresh.keys);
+  const std::size_t first = !labels->empty() && labels->front() == kNoLevel ? 1 : 0;
+  if (inputs_[input].ordered) merge_order(history, std::span(fresh.keys).subspan(first));
   if (inputs_[input].compared) {
-    check_spellings(input, *labels);
+    check_spellings(input, std::span(*labels).subspan(first));
     for (const std::string& label : *labels) {
       const std::string_view answer = as_answer(label);
       fresh.compared_keys.push_back(words_.add(answer.empty() ? label : answer));
@@ -140,7 +141,7 @@ void Reader::merge_order(History& history, std::span<const double> keys) {
   }
 }
 
-void Reader::check_spellings(int input, const Labels& labels) {
+void Reader::check_spellings(int input, std::span<const std::string> labels) {
   History& history = histories_[input];
   for (const std::string& label : labels) {
     if (history.spelling.empty()) history.first_label = label;

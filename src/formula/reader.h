@@ -151,7 +151,7 @@ class Reader {
   ReadBatch open(const Batch& batch, std::size_t first_row);
   std::shared_ptr<const Dictionary> dictionary(int input, const Column& column);
   static void merge_order(History& history, std::span<const double> keys);
-  void check_spellings(int input, const Labels& labels);
+  void check_spellings(int input, std::span<const std::string> labels);
 
   const Source& source_;
   std::span<const Input> inputs_;

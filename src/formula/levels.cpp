@@ -90,6 +90,34 @@ void move_to_front(std::string_view name, Labels& labels,
   std::rotate(labels.begin(), level, level + 1);
 }
 
+/// A factor's levels are text to the model, but a database may hold them as numbers or booleans,
+/// which it spells in its own way: 500.0, or true. This respells them as the levels.
+Sql spelt_as_levels(const Sql& x, const Labels& labels) {
+  const auto is_truth = [](const std::string& label) {
+    return label == "TRUE" || label == "FALSE";
+  };
+  if (std::ranges::all_of(labels, is_truth)) {
+    const Sql upper("upper(@0)", {x});
+    return sql::look_up(
+        upper, {{Sql::text("1"), Sql::text("TRUE")}, {Sql::text("0"), Sql::text("FALSE")}}, upper);
+  }
+  sql::Arms with_exponents;
+  for (const std::string& label : labels) {
+    const std::optional<double> value = parse_number(label);
+    if (!value) return x;
+    const std::string in_full = fmt::format("{}", *value);
+    if (label == in_full) continue;
+    if (label != number_text(*value) || std::ranges::contains(labels, in_full)) return x;
+    with_exponents.emplace_back(Sql::text(in_full), Sql::text(label));
+  }
+  const Sql trimmed(
+      "CASE WHEN @0 LIKE '%.%' AND lower(@0) NOT LIKE '%e%' THEN rtrim(rtrim(@0, '0'), '.') ELSE "
+      "@0 END",
+      {x});
+  return with_exponents.empty() ? trimmed
+                                : sql::look_up(trimmed, std::move(with_exponents), trimmed);
+}
+
 }  // namespace
 
 std::string label_of(double key, Kind kind, const Words& words) {
@@ -171,9 +199,10 @@ LevelsSql::LevelsSql(const Sql& x, const Labels& labels, const Expression& facto
                                     return label.find_first_not_of("-0123456789") ==
                                            std::string::npos;
                                   }))),
-      x_(any_case_               ? Sql("lower(@0)", {x})
-         : kind_ == Kind::number ? finite(x)
-                                 : x) {}
+      x_(any_case_                                                   ? Sql("lower(@0)", {x})
+         : kind_ == Kind::number                                     ? finite(x)
+         : kind_ == Kind::text && factor.op == Expression::Op::input ? spelt_as_levels(x, labels)
+                                                                     : x) {}
 
 Sql LevelsSql::key(int level) const {
   const std::string& label = (*labels_)[level];

@@ -190,6 +190,18 @@ def test_thousands_of_levels(database):
         assert_predicts(database, fit, "firms", rows, unseen="reference")
 
 
+@pytest.mark.parametrize(
+    "levels", [[0.0, 500.0, 2.5, -10.0], [True, False], ["1e+05", "250000", "1e-04"]]
+)
+def test_levels_that_the_table_holds_as_numbers(database, levels):
+    rows = pd.DataFrame({"g": pd.Categorical(levels * 2), "y": np.arange(2.0 * len(levels))})
+    fit = linkfit.fit("y ~ g", rows)
+    for kind in {type(levels[0]), bool if levels[0] is True else float}:
+        table = f"{kind.__name__}_of_{len(levels)}"
+        database.put(table, rows.astype({"g": kind}))
+        assert_predicts(database, fit, table, rows)
+
+
 def test_far_rows_raise_no_error(database):
     rows = pd.DataFrame({"x": [-1e4, -30, 0, 30, 1e4]})
     database.put("far", rows)

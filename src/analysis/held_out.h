@@ -2,19 +2,16 @@
 
 // Cross-validation: each fold's rows, scored by the model of all the others.
 
-#include <cstddef>
 #include <vector>
 
 #include "analysis/scoring.h"
 #include "analysis/study.h"
 #include "linkfit/analysis.h"
+#include "model/fold_data.h"
 
 namespace linkfit {
 
-struct HeldFold {
-  std::vector<std::size_t> rows{};  ///< of the source, rising
-  /// How many of each row's copies are here, where rows that have frequencies are dealt one by one.
-  std::vector<double> copies{};
+struct HeldFold : Fold {
   Scorecard card{};
   Labels classes{};  ///< those that the fold's model has, if they were wanted with the fits
   UnseenRows unseen{};

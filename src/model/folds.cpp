@@ -51,13 +51,6 @@ int count_of_folds(std::optional<int> wanted, std::size_t units, const std::stri
   return *wanted;
 }
 
-template <class Holds>
-RowMask mask_of_folds(const std::vector<std::int32_t>& of_row, Holds holds) {
-  auto mask = std::make_shared<std::vector<std::uint8_t>>(of_row.size());
-  std::ranges::transform(of_row, mask->begin(), holds);
-  return mask;
-}
-
 }  // namespace
 
 Folds::Folds(const Source& data, std::span<const std::uint8_t> kept, std::optional<int> wanted,
@@ -90,14 +83,6 @@ Folds::Folds(const Source& data, std::span<const std::uint8_t> kept, std::option
   }
   for (std::size_t row = 0; row < kept.size(); ++row)
     of_row[row] = kept[row] != 0 ? fold_of_unit[of_row[row]] : -1;
-}
-
-RowMask Folds::inside(int fold) const {
-  return mask_of_folds(of_row, [fold](std::int32_t own) { return own == fold; });
-}
-
-RowMask Folds::outside(int fold) const {
-  return mask_of_folds(of_row, [fold](std::int32_t own) { return own >= 0 && own != fold; });
 }
 
 }  // namespace linkfit

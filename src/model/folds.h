@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "formula/design.h"
+#include "linkfit/table.h"
 
 namespace linkfit {
 
@@ -19,10 +19,6 @@ struct Folds {
   /// there are rows or groups. Refuses a count out of range, and a kept row without a group.
   Folds(const Source& data, std::span<const std::uint8_t> kept, std::optional<int> wanted,
         const std::string& group, std::uint64_t seed);
-
-  [[nodiscard]] RowMask inside(int fold) const;
-  /// The rows of all the other folds.
-  [[nodiscard]] RowMask outside(int fold) const;
 
   int count = 0;
   std::vector<std::int32_t> of_row;  ///< from 0; -1 for a row that is not kept

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/errors.h"
-#include "model/folds.h"
+#include "model/fold_data.h"
 #include "model/path_state.h"
 #include "model/penalised.h"
 #include "model/summary.h"
@@ -66,17 +66,18 @@ struct FoldDeviances {
 
 /// The design is learnt from the other folds. Only its levels are those of all the rows: one that
 /// the others lack has a column of zeros there, and so a coefficient of 0.
-FoldDeviances hold_out(const Spec& spec, const Source& data, const Folds& folds, int fold,
-                       const net::Schedule& schedule, Workers& workers) {
-  DesignSpec text = design_spec(spec);
-  text.teachers = folds.outside(fold);
-  const LearntDesign whole = Design::learn(text, data, Design::Check::always, workers);
+FoldDeviances hold_out(const Spec& spec, const FoldData& parts, const net::Schedule& schedule,
+                       Workers& workers) {
+  const LearntDesign whole =
+      Design::learn(parts.design, *parts.others, Design::Check::always, workers);
   const FamilyPtr family = family_for(spec, whole.design.layout(), kUndefined);
-  const LearntDesign others = on_rows_of(whole, text.teachers);
+  const LearntDesign others = on_rows_of(whole, parts.design.teachers);
   const net::Trace trace =
       trace_of(spec, others, View(spec, others, family, workers), workers, {schedule, false});
 
-  const LearntDesign own = on_rows_of(whole, folds.inside(fold));
+  LearntDesign own{
+      whole.design, whole.design.apply(*parts.held, workers, {.response = true}, parts.inside), {}};
+  own.rows.kept = std::ranges::count(own.frames.kept(), 1);
   if (own.rows.kept == 0) return {0, std::vector<double>(trace.minima.size())};
   const View view(spec, own, family, workers);
   return {view.response.weight,
@@ -86,18 +87,19 @@ FoldDeviances hold_out(const Spec& spec, const Source& data, const Folds& folds,
 }
 
 std::vector<FoldDeviances> hold_out_each(const PathState& state, const Source& data,
-                                         const LearntDesign& learnt, Workers& workers) {
+                                         const LearntDesign& learnt, Pass& pass, Workers& workers) {
   constexpr std::size_t kMostRowsAlone = 20'000;  // more keep all the threads busy
   const PathOptions& options = state.options;
-  const Folds folds(data, learnt.frames.kept(), options.folds, options.group, options.seed);
+  const Dealer dealer(data, learnt, pass, options.folds, options.group, options.seed);
+  const std::vector<Fold> folds = dealer.deal();
   const net::Schedule schedule{cells_of(state.trace.minima, &net::Minimum::lambda)};
-  std::vector<FoldDeviances> all(folds.count);
+  std::vector<FoldDeviances> all(folds.size());
   const auto work = [&](std::size_t fold, Workers& own) {
     const auto where = [&](const Error& error) {
-      return fmt::format("Without fold {} of {}: {}", fold + 1, folds.count, error.what());
+      return fmt::format("Without fold {} of {}: {}", fold + 1, folds.size(), error.what());
     };
     try {
-      all[fold] = hold_out(state.blank.spec, data, folds, static_cast<int>(fold), schedule, own);
+      all[fold] = hold_out(state.blank.spec, dealer.without(folds[fold]), schedule, own);
     } catch (const InputError& error) {
       throw InputError(where(error));
     } catch (const FitError& error) {
@@ -167,7 +169,7 @@ void choose_lambda(PathState& state) {
 Path path_on(const Spec& spec, const Source& data, const LearntDesign& learnt,
              const PathOptions& options, Workers& workers) {
   const net::Schedule schedule = schedule_of(options);
-  const View view(spec, learnt, family_for(spec, learnt.design.layout(), kUndefined), workers);
+  View view(spec, learnt, family_for(spec, learnt.design.layout(), kUndefined), workers);
   workers.begin("Fitting", schedule.steps);
   net::Trace trace = trace_of(spec, learnt, view, workers, {schedule, !options.lambdas.empty()});
   auto state = std::make_shared<PathState>(
@@ -180,7 +182,8 @@ Path path_on(const Spec& spec, const Source& data, const LearntDesign& learnt,
   }
 
   const std::vector<FoldDeviances> folds =
-      options.folds ? hold_out_each(*state, data, learnt, workers) : std::vector<FoldDeviances>();
+      options.folds ? hold_out_each(*state, data, learnt, view.pass, workers)
+                    : std::vector<FoldDeviances>();
   for (const double lambda :
        options.lambdas.empty() ? cells_of(minima, &net::Minimum::lambda) : options.lambdas) {
     const auto own =
@@ -189,7 +192,10 @@ Path path_on(const Spec& spec, const Source& data, const LearntDesign& learnt,
     state->steps.push_back({lambda, own->deviance, own->objective, nonzero_in(*own, state->blank)});
     if (options.folds) add_held_out(folds, state->places.back(), state->steps.back());
   }
-  if (options.folds) choose_lambda(*state);
+  if (options.folds) {
+    choose_lambda(*state);
+    state->notes.append_range(notes_on_externals(spec));
+  }
   return Path(std::move(state));
 }
 

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <numbers>
 #include "model/folds.h"
 #include "path/rows.h"
 
@@ -90,6 +91,19 @@ TEST_F(Penalty, FoldsAreFittedAsIfTheOtherRowsWereAllThereIs) {
     EXPECT_NEAR(step.cv_deviance, mean, 1e-8);
     EXPECT_NEAR(step.cv_std_error, std::sqrt(squares / 6 / 2), 1e-8);
   }
+}
+
+TEST_F(Penalty, FoldsDealTheCopiesOfARowApart) {
+  // Held out whole, each cell would be a level that its fold's model has never seen.
+  const Table cells = Table()
+                          .add("y", Numbers{0, 1, 0, 1, 0, 1})
+                          .add("cell", Numbers{1, 1, 2, 2, 3, 3})
+                          .add("n", Numbers{9e5, 1e5, 5e5, 5e5, 1e5, 9e5});
+  spec = {.formula = "y ~ factor(cell)", .family = "binomial", .freq = "n"};
+  const Path fits = path(spec, cells, {.lambdas = {1, 1e-8}, .folds = 3});
+  const double entropy = -(0.1 * std::log(0.1)) - (0.9 * std::log(0.9));
+  EXPECT_NEAR(fits.steps()[0].cv_deviance, 2 * std::numbers::ln2, 1e-4);
+  EXPECT_NEAR(fits.steps()[1].cv_deviance, 2 * (std::numbers::ln2 + (2 * entropy)) / 3, 1e-4);
 }
 
 TEST_F(Penalty, FoldsChooseByTheirRule) {

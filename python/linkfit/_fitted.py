@@ -118,7 +118,7 @@ class Fitted(Generic[Core]):
         keep: Names,
         options: Mapping[str, object],
     ) -> Any:
-        frame = self._own_frame() if data is None else frame_of(data)
+        frame = self._own_frame() if data is None else self._frame.frame_of_new(data)
         taken, keep = kept_columns(frame, keep)
         draws = question == "simulate" or options["interval"] == "prediction"
         reads = self._model.simulation_inputs if draws else self._model.inputs

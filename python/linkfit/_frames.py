@@ -30,6 +30,10 @@ class Frame:
         """The class that makes its tables."""
         return type(self)
 
+    def frame_of_new(self, data: Any) -> "Frame":
+        """The frame of new rows, for a model that was fitted to this one."""
+        return frame_of(data)
+
     def can_take(self) -> bool:
         """False where a second reading may give other rows, or none."""
         return True

@@ -12,7 +12,7 @@ from linkfit._fit import VOICE, Fit
 from linkfit._fitted import Fitted, Names
 from linkfit._frames import Frame, frame_of, read_grouped, read_some
 from linkfit._many import Fits
-from linkfit._matrices import matrix_table
+from linkfit._matrices import Matrix
 from linkfit._path import Path
 from linkfit._penalty import penalty_arguments
 from linkfit._posterior import Posterior
@@ -187,13 +187,11 @@ def path(
     if "lambda_" in options:
         raise InputError("A path takes `lambdas`, not `lambda_`. Give that.")
     options |= {"family": family, "link": link}
-    if is_matrix := hasattr(formula, "shape"):
+    if hasattr(formula, "shape"):
         vectors = {name: options.get(name) for name in _COLUMN_OPTIONS} | {"group": group}
         vectors = {name: values for name, values in vectors.items() if values is not None}
-        frame = frame_of({"y": data, **vectors})
-        columns = frame.read(frame.names())
-        assert isinstance(columns, _core.Table)  # as a dict's always is
-        source: _core.Source = matrix_table(formula, columns)
+        frame: Frame = Matrix(formula, {"y": data, **vectors})
+        source = frame.read([])
         options |= {name: name for name in vectors}
         group = options.pop("group", None)
         spec = _spec_of("y ~ ." if group is None else "y ~ . - group", options)
@@ -208,7 +206,7 @@ def path(
     }  # fmt: skip
     fits = _core.Path.fit(spec, source, schedule, threads)
     warn(fits.notes, 1)
-    return Path(fits, Frame() if is_matrix else frame, None if is_matrix else source, threads)
+    return Path(fits, frame, source, threads)
 
 
 def sample(

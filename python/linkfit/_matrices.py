@@ -1,6 +1,7 @@
 """A matrix of predictors as columns of a table and terms of a formula."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from linkfit import _core
 from linkfit._columns import viewable
 from linkfit._errors import InputError
+from linkfit._frames import Frame, frame_of
 
 Array = NDArray[Any]
 
@@ -34,13 +36,39 @@ def dense_design(matrix: Array, features: list[int], others: Mapping[str, Array]
     return Design(table, terms, dict(zip(terms, features, strict=True)))
 
 
-def matrix_table(matrix: Any, table: _core.Table) -> _core.Table:
-    """Adds all the columns of a dense or sparse matrix to the table."""
-    matrix = _canonical(matrix) if hasattr(matrix, "tocsc") else np.asarray(matrix)
-    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
-        raise InputError("The predictors are no matrix of numbers. Give one, or a formula.")
-    _add_columns(table, matrix, list(range(matrix.shape[1])))
-    return table
+class Matrix(Frame):
+    """A dense or sparse matrix, whose columns are x0, x1 and so on, beside some named vectors."""
+
+    def __init__(self, matrix: Any = None, vectors: Mapping[str, Any] | None = None) -> None:
+        super().__init__(vectors or {})
+        self._matrix = matrix
+
+    def kind(self) -> type[Frame]:
+        return Frame
+
+    def frame_of_new(self, data: Any) -> Frame:
+        if len(getattr(data, "shape", ())) != 2:
+            return frame_of(data)
+        with suppress(InputError):
+            if "x0" in (frame := frame_of(data)).names():
+                return frame
+        if data.shape[1] != (width := self._matrix.shape[1]):
+            raise InputError(f"The matrix has {data.shape[1]} columns. Give the model's {width}.")
+        return Matrix(data)
+
+    def can_take(self) -> bool:
+        return False
+
+    def read(self, names: Sequence[str]) -> _core.Table:
+        """All of it, whatever the names."""
+        own = self._matrix
+        matrix = _canonical(own) if hasattr(own, "tocsc") else np.asarray(own)
+        if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+            raise InputError("The predictors are no matrix of numbers. Give one, or a formula.")
+        table = super().read(self.names())
+        assert isinstance(table, _core.Table)  # as a dict's always is
+        _add_columns(table, matrix, list(range(matrix.shape[1])))
+        return table
 
 
 def _canonical(matrix: Any) -> Any:

@@ -22,9 +22,7 @@ class Path:
 
     __module__ = "linkfit"
 
-    def __init__(
-        self, path: _core.Path, frame: Frame, source: _core.Source | None, threads: int
-    ) -> None:
+    def __init__(self, path: _core.Path, frame: Frame, source: _core.Source, threads: int) -> None:
         self._path = path
         self._frame = frame
         self._source = source

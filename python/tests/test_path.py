@@ -79,6 +79,19 @@ def test_a_path_on_a_wide_matrix(form):
     assert fits.terms[:2] == ["(Intercept)", "x0"]
 
 
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_the_model_of_a_matrix_takes_matrices(rows, form):
+    X, y = rows
+    fits = linkfit.path(form(X), y, lambdas=0.05, folds=3)
+    model = fits.model()
+    expected = fits.coef[0, 0] + X @ fits.coef[0, 1:]
+    assert model.predict()["fit"] == approx(expected)
+    assert model.predict(form(X[:5]))["fit"] == approx(expected[:5])
+    assert model.validate(folds=3).values["deviance"] == approx(fits.steps["cv_deviance"][0])
+    with pytest.raises(linkfit.InputError, match="the model's 40"):
+        model.predict(form(X[:, :3]))
+
+
 def test_the_chosen_model_is_a_fit(claims, tmp_path, without_a_screen):
     penalty = {"grouped": "region", "bounds": {"age": (-0.01, None)}, "l1_ratio": 0.5}
     fits = linkfit.path("claims ~ age + region + vehicle", claims, folds=3, **RATES, **penalty)

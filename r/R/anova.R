@@ -148,7 +148,12 @@ criterion <- function(object, log_lik, df, k) {
   extractAIC(object, k = k)[2] + 2 * (as.numeric(logLik(object)) - log_lik) + k * df
 }
 
+refuse_scale <- function(scale) {
+  if (scale != 0) refuse_later("scale")
+}
+
 drop1.linkfit <- function(object, scope, scale = 0, test = "none", k = 2, ...) {
+  refuse_scale(scale)
   labels <- attr(object$terms, "term.labels")
   scope <- if (missing(scope)) {
     drop.scope(object)
@@ -179,7 +184,14 @@ deviance_of <- function(object) {
   if (is.na(object$deviance)) -2 * as.numeric(logLik(object)) else object$deviance
 }
 
+# A term's label depends on the order of the formula's variables, and this does not.
+term_keys <- function(object) {
+  has <- attr(object$terms, "factors") > 0
+  vapply(colnames(has), function(term) toString(sort(rownames(has)[has[, term]])), "")
+}
+
 add1.linkfit <- function(object, scope, scale = 0, test = "none", k = 2, ...) {
+  refuse_scale(scale)
   scope <- scope_labels(object, scope, function(own) add.scope(object, own))
   if (length(scope) == 0) {
     abort("`scope` has no term that can be added. Give a larger formula.")
@@ -201,12 +213,16 @@ add1.linkfit <- function(object, scope, scale = 0, test = "none", k = 2, ...) {
           term
         ))
       }
-      added <- !labels(terms(larger)) %in% labels(terms(object))
+      added <- !term_keys(larger) %in% term_keys(object)
       if (!any(added)) {
         abort(term, "adds no fixed term. To test a random effect, give anova() both models.")
       }
       tests <- if (!is.null(core_test(test))) {
         ask(larger, "drop1", test = core_test(test))$tables$table[added, ]
+      }
+      # A margin of an interaction may only change its coding.
+      if (!is.null(tests) && larger$rank == object$rank) {
+        tests[] <- NA_real_
       }
       larger <- by_likelihood(larger)
       data.frame(c(

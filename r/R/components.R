@@ -100,6 +100,14 @@ family.linkfit <- function(object, ...) object$family
 
 na.action.linkfit <- function(object, ...) object$na.action
 
+qr.linkfit <- function(x, ...) x$qr
+
+variable.names.linkfit <- function(object, full = FALSE, ...) {
+  names(object$coefficients)[full | !is.na(object$coefficients)]
+}
+
+case.names.linkfit <- function(object, ...) names(object$fitted.values)
+
 nobs.linkfit <- function(object, ...) summary_of(object)$values$nobs
 
 sigma.linkfit <- function(object, ...) sqrt(object$dispersion)

@@ -29,6 +29,10 @@ read_contrasts <- function(reader, chosen, used) {
     }
     if (!is.null(chosen[[bare]])) {
       own <- chosen[[bare]]
+    } else if (!is.null(own) && nlevels(present) < nlevels(value)) {
+      message <- sprintf("%s has levels without rows, so its own contrasts are dropped.", name)
+      warn_of(c(contrasts_dropped = message))
+      own <- NULL
     }
     if (is.matrix(own)) {
       present <- value

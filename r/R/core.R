@@ -23,7 +23,10 @@ warn_of <- function(notes) {
 own_columns <- function(object) {
   columns <- .subset2(object, "columns")
   if (is.null(columns)) {
-    abort("This model was read from a file, so it has no data. Give it `newdata`, or fit it again.")
+    abort(
+      "This model was read from a file or fitted to a matrix, so it has no data.",
+      "Give it `newdata`, or fit it again with a formula."
+    )
   }
   columns
 }
@@ -72,12 +75,14 @@ refitted <- function(object, ..., columns = own_columns(object)) {
 
 # `...` would swallow glm's argument, and the errors would not be those asked for.
 refuse_dispersion <- function(...) {
-  if (!is.null(list(...)[["dispersion"]])) {
-    abort(
-      "`dispersion` can't be set after the fit.",
-      "Fit a family that estimates it, such as quasipoisson, or fit with `vcov`."
-    )
-  }
+  if (!is.null(list(...)[["dispersion"]])) refuse_later("dispersion")
+}
+
+refuse_later <- function(argument) {
+  abort(
+    sprintf("`%s` can't be set after the fit.", argument),
+    "Fit a family that estimates it, such as quasipoisson, or fit with `vcov`."
+  )
 }
 
 # Without a seed, one is drawn, so that set.seed() governs it.

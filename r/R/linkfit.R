@@ -52,6 +52,9 @@ linkfit <- function(
     )
   )
   fit <- fit_model(model)
+  if (...length() > 0 && isFALSE(list(...)[["singular.ok"]]) && anyNA(fit$coefficients)) {
+    abort(fit$notes[["aliased"]], "With singular.ok = FALSE that is an error.")
+  }
   if (length(fit$notes) > 0) {
     fit$on_missing <- on_missing(na.action, fit$notes)
     warn_of(fit$notes)

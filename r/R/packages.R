@@ -77,8 +77,9 @@ broom_augment <- function(
   se_fit = FALSE,
   ...
 ) {
-  if (is.null(newdata)) {
-    # Every column is of the rows that were fitted.
+  # Under na.exclude, data with all the rows keeps them.
+  excludes <- is.null(newdata) && identical(x$on_missing, "exclude") && is.null(x$subset)
+  if (is.null(newdata) && !(excludes && nrow(data) > nrow(fitted_rows(x)))) {
     x$on_missing <- "omit"
     x$cache <- list2env(as.list(x$cache)[setdiff(names(x$cache), "omitted")])
     if (nrow(data) != nrow(fitted_rows(x))) data <- data[fitted_rows(x)$row, , drop = FALSE]
@@ -103,6 +104,9 @@ broom_augment <- function(
 car_anova <- function(mod, type = "II", test.statistic = NULL, vcov. = NULL, ...) {
   if (!is.null(vcov.)) {
     abort("These tests use the fit's own covariance, not `vcov.`. Fit with `vcov` or `cluster`.")
+  }
+  if (identical(list(...)[["error.estimate"]], "deviance")) {
+    refuse_later("error.estimate")
   }
   robust <- !is.null(c(summary_of(mod)$values$vcov, summary_of(mod)$values$cluster))
   default <- if (robust) "Wald" else "LR"
@@ -240,9 +244,9 @@ lmtest_intervals <- function(x, parm = NULL, level = 0.95, vcov. = NULL, df = te
   lmtest::coefci.default(x, parm = parm, level = level, vcov. = vcov., df = df, ...)
 }
 
-lmtest_wald <- function(object, ..., test = "Chisq") {
+lmtest_wald <- function(object, ..., test = if (is_classic(object)) "F" else "Chisq") {
   refuse_f_test(object, test)
-  NextMethod()
+  NextMethod(test = test)
 }
 
 lmtest_ratio <- function(object, ...) {
@@ -252,6 +256,18 @@ lmtest_ratio <- function(object, ...) {
   }
   NextMethod()
 }
+
+# ---- MASS
+
+mass_drop <- function(object, scope, scale = 0, test = "none", k = 2, sorted = FALSE, ...) {
+  sorted_by_aic(drop1(object, scope, scale, test, k), sorted)
+}
+
+mass_add <- function(object, scope, scale = 0, test = "none", k = 2, sorted = FALSE, ...) {
+  sorted_by_aic(add1(object, scope, scale, test, k), sorted)
+}
+
+sorted_by_aic <- function(table, sorted) if (sorted) table[order(table$AIC), ] else table
 
 # ---- posterior
 
@@ -274,7 +290,7 @@ sandwich_scores <- function(x, ...) {
   if (any(rows$freq != 1) || !x$family$family %in% c(names(core_families), "negbin", "tweedie")) {
     abort(paste("sandwich can't allow for this model's frequencies or further parameters.", remedy))
   }
-  rows$score * model.matrix(x)[, !is.na(x$coefficients), drop = FALSE]
+  padded(x, rows$score * model.matrix(x)[, !is.na(x$coefficients), drop = FALSE])
 }
 
 sandwich_bread <- function(x, ...) {

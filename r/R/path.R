@@ -67,7 +67,7 @@ linkfit_path <- function(
 is_matrix <- function(x) is.matrix(x) || inherits(x, "Matrix")
 
 # A matrix as the core views it, in one piece.
-matrix_column <- function(x, names = colnames(x)) {
+matrix_column <- function(x, names = matrix_names(x)) {
   if (inherits(x, "sparseMatrix")) {
     x <- methods::as(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"), "dMatrix")
     parts <- list(values = x@x, starts = x@p, at = x@i)
@@ -78,10 +78,14 @@ matrix_column <- function(x, names = colnames(x)) {
     }
     parts <- list(values = if (is.double(x)) x else as.double(x))
   }
-  if (is.null(names)) {
-    names <- paste0("x", seq_len(ncol(x)))
-  }
   structure(c(parts, list(names = names, rows = nrow(x))), class = "linkfit_matrix")
+}
+
+# A column without a name, as cbind() leaves one, is named by its place.
+matrix_names <- function(x) {
+  names <- if (is.null(colnames(x))) character(ncol(x)) else colnames(x)
+  blank <- which(is.na(names) | names == "")
+  replace(names, blank, paste0("x", blank))
 }
 
 # What read_model_call() gives, for a matrix in the formula's place and a response in the data's.
@@ -163,22 +167,40 @@ coef.linkfit_path <- function(object, lambda = NULL, ...) {
   all
 }
 
+glmnet_arguments <- c(s = "lambda", newx = "newdata", newoffset = "offset")
+
 predict.linkfit_path <- function(object, newdata = NULL, lambda = NULL, type = "link", ...) {
+  for (name in intersect(...names(), names(glmnet_arguments))) {
+    abort(sprintf("glmnet's `%s` is called `%s` here. Use that.", name, glmnet_arguments[[name]]))
+  }
   model <- path_model(object, lambda)
   own <- object$reading$kept
   if (!is.null(own$formula)) {
     return(predict(model, newdata, type = type, ...))
   }
-  columns <- own$columns
-  if (!is.null(newdata)) {
-    if (!is_matrix(newdata) || ncol(newdata) != length(columns$x$names)) {
-      abort(sprintf("`newdata` must be a matrix of %d columns. Give one.", length(columns$x$names)))
-    }
-    others <- list(...)
-    names(others) <- sprintf("(%s)", names(others))
-    columns <- c(list(x = matrix_column(newdata, columns$x$names)), others)
-  }
+  columns <- matrix_rows(own$columns, newdata, list(...))
   ask(model, "predict", type = type, interval = "none", columns = columns)$tables$rows$fit
+}
+
+# The columns to predict from, for a path that was fitted to a matrix with these `columns`.
+matrix_rows <- function(columns, newdata, others) {
+  roles <- sprintf("(%s)", names(others))
+  taken <- intersect(c("(offset)", "(exposure)"), names(columns))
+  if (length(roles) != length(others) || !all(roles %in% taken)) {
+    abort(
+      "With a matrix, the only further arguments are an `offset` and an `exposure`,",
+      "if the path was fitted with them. Leave out any other."
+    )
+  }
+  if (!is.null(newdata)) {
+    names <- columns$x$names
+    if (!is_matrix(newdata) || ncol(newdata) != length(names)) {
+      abort(sprintf("`newdata` must be a matrix of %d columns. Give one.", length(names)))
+    }
+    by_name <- !is.null(colnames(newdata)) && setequal(matrix_names(newdata), names)
+    columns <- list(x = matrix_column(newdata, if (by_name) matrix_names(newdata) else names))
+  }
+  replace(columns, roles, others)
 }
 
 summary.linkfit_path <- function(object, ...) object$result

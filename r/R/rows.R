@@ -18,11 +18,14 @@ diagnostics <- function(object) {
 
 residuals.linkfit <- function(
   object,
-  type = c("deviance", "pearson", "working", "response", "quantile"),
+  type = c("deviance", "pearson", "working", "response", "quantile", "partial"),
   seed = NULL,
   ...
 ) {
   type <- match.arg(type)
+  if (type == "partial") {
+    return(residuals(as_glm(object), type))
+  }
   values <- switch(
     type,
     working = object$residuals,
@@ -75,6 +78,10 @@ predict.linkfit <- function(
   ...
 ) {
   refuse_dispersion(...)
+  if (identical(type, "terms")) {
+    terms <- function(...) predict(as_glm(object), type = type, se.fit = se.fit, ...)
+    return(if (is.null(newdata)) terms(...) else terms(newdata = newdata, ...))
+  }
   groups <- chosen_groups(groups, list(...), "none")
   interval <- match.arg(interval)
   if (missing(type) && interval == "prediction") {
@@ -150,6 +157,11 @@ simulate.linkfit <- function(object, nsim = 1, seed = NULL, newdata = NULL, grou
       draws,
       if (is.logical(response)) as.logical else function(draw) factor(draw, levels)
     )
+  }
+  if (is.null(newdata) && identical(object$on_missing, "exclude")) {
+    places <- padded(object, setNames(seq_along(rows$names), rows$names))
+    draws <- draws[places, , drop = FALSE]
+    rows$names <- names(places)
   }
   structure(draws, names = paste0("sim_", seq_len(nsim)), row.names = rows$names, seed = seed)
 }

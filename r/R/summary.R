@@ -46,6 +46,21 @@ summary.linkfit <- function(object, exponentiate = FALSE, level = 0.95, ...) {
   of_lm <- c(r.squared = "r_squared", adj.r.squared = "adj_r_squared", sigma = "sigma")
   of_lm <- of_lm[of_lm %in% names(summary_of(object)$values)]
   result[names(of_lm)] <- summary_of(object)$values[of_lm]
+  # Without the data, since a summary may be saved and passed on.
+  result$fit <- .subset(object, c("core", "coefficients", "notes", "threads"))
   class(result) <- c("summary.linkfit", class(result))
   result
+}
+
+# Those of a glm's summary that may be large, and so are made when asked for.
+summary_components <- list(
+  cov.scaled = function(x) vcov.linkfit(x$fit, complete = FALSE),
+  cov.unscaled = function(x) x$cov.scaled / x$dispersion,
+  correlation = function(x) cov2cor(x$cov.scaled),
+  df = function(x) c(sum(!x$aliased), x$df.residual, length(x$aliased))
+)
+
+`$.summary.linkfit` <- function(x, name) {
+  make <- summary_components[[name]]
+  if (is.null(make)) .subset2(x, name, exact = FALSE) else make(x)
 }

@@ -111,6 +111,10 @@ core_evaluates <- function(reader, call) {
   if (any(texts) && any(startsWith(functions, "as.") & functions != "as.factor")) {
     return(FALSE)
   }
+  # To the core, a level that is NA is one like any other.
+  if (any(vapply(values, function(value) anyNA(levels(value)), TRUE))) {
+    return(FALSE)
+  }
   values[texts] <- list(factor(character()))
   .Call(C_all_plain, values) &&
     .Call(C_understands, text_of(call), lapply(values, function(value) value[0]))

@@ -26,7 +26,7 @@ permute_terms(object, draws = NULL, seed = NULL)
   \item{test}{\code{"LRT"} (or \code{"Chisq"}), \code{"F"}, \code{"Rao"} or \code{"Wald"}. The default of
     \code{anova} is F where the dispersion is estimated. Robust errors need Wald's or F.}
   \item{scope, k}{As in \code{\link[stats]{drop1}}.}
-  \item{scale}{Not used.}
+  \item{scale}{Must be 0: the fit has the dispersion.}
   \item{parm}{Which coefficients, or a parameter such as \code{"theta"}; by default all the coefficients.
     For a mixed model the default is every parameter that has an interval.}
   \item{level}{Of the intervals.}

@@ -30,7 +30,8 @@ linkfit.nb(formula, data = NULL, ..., link = "log")
     \code{"multinomial"} and \code{"ordinal"}. \code{linkfit.nb} fits \code{"negbin"}.}
   \item{weights, subset, na.action, offset, contrasts}{As in \code{glm}. Missing values are an error
     unless \code{na.action} is \code{na.omit} or \code{na.exclude}.}
-  \item{\dots}{\code{start}, \code{control} and \code{glm}'s other arguments have no effect.
+  \item{\dots}{\code{start}, \code{control} and \code{glm}'s other arguments have no effect, but
+    \code{singular.ok = FALSE} makes an aliased column an error.
     \code{lambda} gives a penalised fit, and takes the options of \code{\link{linkfit_path}}. For
     \code{linkfit.nb}, any argument of \code{linkfit}.}
   \item{link}{The name of a link, over the family's own. There is also \code{"loglog"}.}

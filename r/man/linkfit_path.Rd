@@ -43,7 +43,8 @@ linkfit_path(formula, data = NULL, family = NULL, lambdas = NULL, l1_ratio = NUL
     matrix, the new rows' \code{offset} or \code{exposure}.}
   \item{object, x}{A path.}
   \item{lambda}{Any one penalty, which is fitted afresh.}
-  \item{newdata, type}{As in \code{\link{predict.linkfit}}; a matrix if the path was fitted to one.}
+  \item{newdata, type}{As in \code{\link{predict.linkfit}}; a matrix if the path was fitted to one.
+    Its columns are matched by name if it has the same names, and otherwise by position.}
 }
 \value{
   An object of class \code{linkfit_path}. \code{steps} is a data frame with a row for each lambda. With

@@ -21,8 +21,9 @@
 }
 \value{
   A \code{linkfit_result} is a list of \code{values}, \code{tables} and \code{notes}.
-  \code{as.data.frame} gives its main table. A summary also has the matrix \code{coefficients} and the
-  \code{dispersion}, as that of a \code{glm} has. In a linear mixed model the matrix also has
+  \code{as.data.frame} gives its main table. A summary also has \code{coefficients},
+  \code{dispersion}, \code{cov.scaled} and \code{correlation}, as the summary of a \code{glm} has.
+  In a linear mixed model the coefficients also have
   Satterthwaite's \code{df}.
 }
 \examples{

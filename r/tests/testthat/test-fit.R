@@ -132,3 +132,18 @@ test_that("a fit survives saveRDS, and its model a file", {
   expect_identical(predict(loaded, plots), predict(fit, plots))
   expect_error(anova(loaded), "no data")
 })
+
+test_that("R's codes of factors, and its NA, mean what they do to glm", {
+  expect_same(both(as.numeric(factor(h)) - 1 ~ log(as.integer(g)), binomial, plots), coef)
+  expect_same(both(as.numeric(g) ~ pmax(x, 0, na.rm = TRUE) + I(x^0 * t), data = gaps), fitted)
+  kept <- transform(plots, g = addNA(replace(g, 1:9, NA)))
+  expect_same(both(size ~ factor(g), data = kept), coef)
+  expect_same(both(size ~ g, data = kept), fitted)
+})
+
+test_that("a factor that loses a level loses its contrasts, and an aliased column can be refused", {
+  contrasts(plots$g) <- contr.sum(3)
+  expect_warning(linkfit(size ~ g, plots, subset = g != "low"), "contrasts are dropped")
+  expect_same(suppressWarnings(both(size ~ g, data = plots, subset = g != "low")), coef)
+  expect_error(linkfit(size ~ x + I(2 * x), plots, singular.ok = FALSE), "singular.ok")
+})

@@ -85,7 +85,7 @@ test_that("draws follow the fit and R's seed", {
   draws <- simulate(fit, 200)
   set.seed(3)
   expect_identical(simulate(fit, 200), draws)
-  expect_equal(mean(as.matrix(draws)), mean(fit$y), tolerance = 0.02)
+  expect_equal(mean(as.matrix(draws), na.rm = TRUE), mean(fit$y), tolerance = 0.02)
   expect_identical(levels(simulate(linkfit(g ~ x, plots, "multinomial"))$sim_1), levels(plots$g))
 })
 
@@ -176,4 +176,24 @@ test_that("models are tested against each other only where they nest", {
   expect_true(is.na(as.data.frame(compare_models(linkfit(size ~ g, plots), narrow))$p_value[2]))
   lasso <- linkfit(size ~ x, plots, lambda = 0.1)
   expect_error(anova(lasso, update(lasso, . ~ . + z)), class = "linkfit_input_error")
+})
+
+test_that("add1 tests a margin of an interaction, unless that adds nothing", {
+  pair <- both(count ~ z + x:t, poisson, plots)
+  expect_equal(
+    add1(pair$ours, ~ . + t, test = "Chisq")$LRT[2],
+    anova(pair$glm, update(pair$glm, ~ . + t))$Deviance[2]
+  )
+  expect_true(is.na(add1(linkfit(count ~ h:g, plots, poisson), ~ . + h, test = "Chisq")$LRT[2]))
+  expect_error(drop1(pair$ours, scale = 2), "`scale` can't be set")
+})
+
+test_that("a summary has the covariances of glm's, and na.exclude pads the draws", {
+  pair <- both(size ~ x + g, Gamma("log"), gaps, na.action = na.exclude)
+  expect_same(pair, function(model) {
+    found <- summary(model, correlation = TRUE)
+    list(found$cov.scaled, found$cov.unscaled, found$correlation, found$df)
+  })
+  counts <- both(count ~ x, poisson, gaps, na.action = na.exclude)
+  expect_same(counts, function(model) suppressWarnings(is.na(simulate(model, 2))))
 })

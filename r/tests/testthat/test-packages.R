@@ -82,3 +82,15 @@ test_that("geom_smooth draws glm's probabilities", {
   expect_equal(curve(linkfit), curve("glm"), tolerance = 1e-4)
   expect_equal(curve("linkfit"), curve("glm"), tolerance = 1e-4)
 })
+
+test_that("other packages treat missing rows and the dispersion as they do for glm", {
+  for (package in c("broom", "lmtest", "MASS", "sandwich")) skip_if_not_installed(package)
+  pair <- both(count ~ x + z + h, poisson, gaps, na.action = na.exclude)
+  expect_equal(broom::augment(pair$ours, gaps)$.fitted, unname(predict(pair$glm)))
+  expect_same(pair, sandwich::estfun, tolerance = 1e-5, ignore_attr = TRUE)
+  expect_same(pair, sandwich::vcovHC, tolerance = 1e-5)
+  expect_same(pair, function(model) MASS::dropterm(model, sorted = TRUE)$AIC)
+  expect_same(pair, function(model) coef(MASS::stepAIC(model, ~ . + t, trace = 0)))
+  quasi <- both(count ~ x + h, quasipoisson, plots)
+  expect_same(quasi, function(model) lmtest::waldtest(model, update(model, ~ . - h))[["Pr(>F)"]])
+})

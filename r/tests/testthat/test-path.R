@@ -78,3 +78,24 @@ test_that("the chosen model predicts and saves, and has no tests", {
   on.exit(dev.off())
   expect_identical(plot(fits), fits)
 })
+
+test_that("a matrix's columns are all used, and are found again by name", {
+  mixed <- cbind(log(mtcars$wt), hp = mtcars$hp)
+  fits <- linkfit_path(mixed, mtcars$mpg, lambdas = 0, offset = mtcars$am)
+  least_squares <- lm(mtcars$mpg ~ mixed, offset = mtcars$am)
+  expect_equal(coef(fits)[, 1], coef(least_squares), ignore_attr = TRUE)
+  expect_equal(predict(fits, offset = mtcars$am + 1), unname(fitted(least_squares)) + 1)
+
+  fits <- linkfit_path(engines, mtcars$mpg, lambdas = 0.1)
+  expect_equal(predict(fits, engines[, 4:1]), predict(fits))
+  expect_error(predict(fits, engines, s = 3), "is called `lambda`")
+  expect_error(predict(fits, newx = engines), "is called `newdata`")
+  expect_error(predict(fits, engines, offset = mtcars$am), "fitted with them")
+})
+
+test_that("folds say that R computed a term from all the rows", {
+  expect_warning(
+    linkfit_path(mpg ~ ave(mpg, carb) + wt, mtcars, lambdas = 1, folds = 4),
+    "once, from all the rows"
+  )
+})

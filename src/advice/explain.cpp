@@ -6,6 +6,7 @@
 
 #include "advice/meaning.h"
 #include "base/errors.h"
+#include "base/probability.h"
 #include "linkfit/advice.h"
 #include "model/parameters.h"
 #include "model/summary.h"
@@ -141,7 +142,7 @@ Result explain(const Spec& spec, const Source& data, const ExplainOptions& optio
 Result explain(const Study& study, const ExplainOptions& options) {
   const ModelState& model = study.model();
   const Inputs inputs(study);
-  const Meanings meanings(study, inputs, options.level);
+  const Meanings meanings(study, inputs);
   std::vector<Said> terms;
   for (const Outline::Term& term : meanings.outline().terms[0])
     terms.push_back({term.name, meanings.of_term(term)});
@@ -154,11 +155,13 @@ Result explain(const Study& study, const ExplainOptions& options) {
     if (parameter.role == Role::constant || parameter.role == Role::threshold) continue;
     const int column = parameter.model[0].index;
     const double estimate = study.maximum().estimate(readout, parameter.model);
-    const double error = std::sqrt(model.estimates.dispersion *
-                                   model.covariance.quadratic_form(readout.of(parameter.model)));
+    const SparseVector function = readout.of(parameter.model);
+    const double error =
+        std::sqrt(model.estimates.dispersion * model.covariance.quadratic_form(function));
+    const double multiple = interval_multiple(options.level, model.interval_df(function));
     const bool multiplies = Scale(model, model.shape.predictor_of(column)).multiplies;
     coefficients.push_back({column_title(model.shape, *model.family, column),
-                            meanings.of_column(column, estimate, error), estimate,
+                            meanings.of_column(column, estimate, error, multiple), estimate,
                             multiplies ? std::exp(estimate) : kUndefined});
   }
 

@@ -32,11 +32,8 @@ std::string without_comma(std::string words) {
   return words;
 }
 
-Meanings::Meanings(const Study& study, const Inputs& inputs, double level)
-    : study_(study),
-      inputs_(inputs),
-      outline_(study.model().design.outline()),
-      multiple_(interval_multiple(level, study.model().interval_df())) {}
+Meanings::Meanings(const Study& study, const Inputs& inputs)
+    : study_(study), inputs_(inputs), outline_(study.model().design.outline()) {}
 
 std::string Meanings::of_term(const Outline::Term& term) const {
   const std::vector<Outline::Term>& terms = outline_.terms[0];
@@ -231,8 +228,8 @@ std::string Meanings::interval(double lower, double upper) const {
 }
 
 /// The intercept, or a level in its place.
-std::string Meanings::of_baseline(int column, Reading reading, double estimate,
-                                  double error) const {
+std::string Meanings::of_baseline(int column, Reading reading, double estimate, double error,
+                                  double multiple) const {
   const ModelState& model = study_.model();
   const int predictor = model.shape.predictor_of(column);
   std::set<int> others;
@@ -254,10 +251,10 @@ std::string Meanings::of_baseline(int column, Reading reading, double estimate,
   const Scale scale(model, predictor);
   const bool as_mean = predictor == 0 && model.family->traits().link_gives_mean;
   const Prediction shown = as_mean
-                               ? question_of(model, {}).target->predict(estimate, error, multiple_)
+                               ? question_of(model, {}).target->predict(estimate, error, multiple)
                                : Prediction{scale.shown(estimate), kUndefined,
-                                            scale.shown(estimate - (multiple_ * error)),
-                                            scale.shown(estimate + (multiple_ * error))};
+                                            scale.shown(estimate - (multiple * error)),
+                                            scale.shown(estimate + (multiple * error))};
   const std::string quantity = as_mean ? mean_in_words(model) : scale.quantity;
   return sentence(
              reading.conditions,
@@ -266,7 +263,7 @@ std::string Meanings::of_baseline(int column, Reading reading, double estimate,
          (remote ? " No row is like that, so this only anchors the other terms." : "");
 }
 
-std::string Meanings::of_column(int column, double estimate, double error) const {
+std::string Meanings::of_column(int column, double estimate, double error, double multiple) const {
   const ModelState& model = study_.model();
   const std::optional<int> baseline = aliased_cell(column);
   if (baseline == column)
@@ -284,7 +281,7 @@ std::string Meanings::of_column(int column, double estimate, double error) const
   const bool has_intercept =
       model.shape.predictors[model.shape.predictor_of(column)].layout->intercept;
   if (reading.changes.empty() && (model.shape.in_constant(column) || !has_intercept))
-    return of_baseline(column, std::move(reading), estimate, error);
+    return of_baseline(column, std::move(reading), estimate, error, multiple);
   if (reading.changes.empty()) {
     const std::string from =
         baseline ? "rows where " + list_of(read(*baseline).conditions) : "the baseline";
@@ -302,8 +299,8 @@ std::string Meanings::of_column(int column, double estimate, double error) const
   const Scale scale(model, model.shape.predictor_of(column));
   double size = 1;
   for (const Change& change : reading.changes) size *= change.size;
-  const double lower = size * (estimate - (multiple_ * error));
-  const double upper = size * (estimate + (multiple_ * error));
+  const double lower = size * (estimate - (multiple * error));
+  const double upper = size * (estimate + (multiple * error));
   std::string effect = scale.change_by(size * estimate);
   if (reading.changes.size() > 1) {
     Scale of_effect = scale;

@@ -20,12 +20,14 @@ std::string without_comma(std::string words);
 
 class Meanings {
  public:
-  Meanings(const Study& study, const Inputs& inputs, double level);
+  Meanings(const Study& study, const Inputs& inputs);
 
   [[nodiscard]] const Outline& outline() const { return outline_; }
   /// Of a term of the main formula.
   [[nodiscard]] std::string of_term(const Outline::Term& term) const;
-  [[nodiscard]] std::string of_column(int column, double estimate, double error) const;
+  /// Its interval reaches `multiple` errors from the estimate.
+  [[nodiscard]] std::string of_column(int column, double estimate, double error,
+                                      double multiple) const;
 
  private:
   /// One way in which a row differs from those that a coefficient compares it with.
@@ -49,14 +51,13 @@ class Meanings {
   [[nodiscard]] std::optional<int> aliased_cell(int column) const;
   [[nodiscard]] bool is_estimable(int column) const;
   [[nodiscard]] std::set<int> partners_of(int column, const Reading& reading) const;
-  [[nodiscard]] std::string of_baseline(int column, Reading reading, double estimate,
-                                        double error) const;
+  [[nodiscard]] std::string of_baseline(int column, Reading reading, double estimate, double error,
+                                        double multiple) const;
   [[nodiscard]] std::string interval(double lower, double upper) const;
 
   const Study& study_;
   const Inputs& inputs_;
   Outline outline_;
-  double multiple_;
 };
 
 }  // namespace linkfit

@@ -3,18 +3,20 @@
 #include <cmath>
 #include <limits>
 
+#include <algorithm>
 #include "base/errors.h"
 #include "base/probability.h"
 #include "family/registry.h"
 #include "model/estimates.h"
 #include "model/fitting.h"
 #include "model/random_effects.h"
+#include "solve/factor.h"
 
 namespace linkfit {
 
-/// Satterthwaite's are those of the chi-square that is as uncertain as the function's variance.
 namespace {
 
+/// Satterthwaite's are those of the chi-square that is as uncertain as the function's variance.
 double satterthwaite_df(const ModelState& model, const SparseVector& function) {
   double uncertainty = 0;
   for (const Matrix& doubt : model.doubts) {
@@ -28,6 +30,15 @@ double satterthwaite_df(const ModelState& model, const SparseVector& function) {
                          : kInfinity;
 }
 
+/// Of all the functions with a weight of 1 on the intercept, that of least variance is a multiple
+/// of C^-1 times the intercept's unit vector. It is the mean at the centre of the data.
+SparseVector best_known_mean(const ModelState& model, Index intercept) {
+  const Factor factor(
+      {.diagonal = {}, .cross = Matrix(model.basis->size(), 0), .dense = model.covariance.whole()},
+      {});
+  return to_sparse(factor.solve(Vector::Unit(model.basis->size(), intercept)));
+}
+
 }  // namespace
 
 double ModelState::test_df(const SparseVector& function) const {
@@ -36,9 +47,11 @@ double ModelState::test_df(const SparseVector& function) const {
   if (!effects) return df_of_errors(estimates);
   if (function.empty()) {
     for (const Coefficient& own : estimates.coefficients) df = std::fmin(df, own.df);
-    // The solver's columns are centred, and a mean at the centre often has the fewest.
-    for (int position = 0; position < basis->size(); ++position)
-      df = std::fmin(df, satterthwaite_df(*this, {{position, 1}}));
+    // A mean at the centre often has fewer than any coefficient.
+    const auto intercept = std::ranges::find(basis->columns, 0);
+    if (shape.predictors[0].layout->intercept && intercept != basis->columns.end())
+      df = std::fmin(
+          df, satterthwaite_df(*this, best_known_mean(*this, intercept - basis->columns.begin())));
     return df;
   }
   return satterthwaite_df(*this, function);

@@ -11,6 +11,7 @@ confint.linkfit <- function(
   seed = NULL,
   ...
 ) {
+  refuse_foreign(...)
   resamples <- identical(method, "bootstrap") || !is.null(c(resample, interval, draws))
   tables <- ask(
     object,
@@ -32,6 +33,9 @@ confint.linkfit <- function(
   )
   if (missing(parm)) {
     parm <- if (is_mixed(object)) TRUE else seq_along(object$coefficients)
+  }
+  for (name in if (is.character(parm)) setdiff(parm, rownames(limits))) {
+    abort(sprintf("The model has no parameter '%s'. Leave out `parm` to see them all.", name))
   }
   limits[parm, , drop = FALSE]
 }

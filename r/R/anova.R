@@ -148,12 +148,8 @@ criterion <- function(object, log_lik, df, k) {
   extractAIC(object, k = k)[2] + 2 * (as.numeric(logLik(object)) - log_lik) + k * df
 }
 
-refuse_scale <- function(scale) {
-  if (scale != 0) refuse_later("scale")
-}
-
 drop1.linkfit <- function(object, scope, scale = 0, test = "none", k = 2, ...) {
-  refuse_scale(scale)
+  refuse_foreign(scale = scale != 0)
   labels <- attr(object$terms, "term.labels")
   scope <- if (missing(scope)) {
     drop.scope(object)
@@ -191,7 +187,7 @@ term_keys <- function(object) {
 }
 
 add1.linkfit <- function(object, scope, scale = 0, test = "none", k = 2, ...) {
-  refuse_scale(scale)
+  refuse_foreign(scale = scale != 0)
   scope <- scope_labels(object, scope, function(own) add.scope(object, own))
   if (length(scope) == 0) {
     abort("`scope` has no term that can be added. Give a larger formula.")

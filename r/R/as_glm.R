@@ -5,10 +5,11 @@ is_classic <- function(object) {
   values <- summary_of(object)$values
   values$family %in% core_families &&
     length(coefficient_tables(summary_of(object))) == 1 &&
+    values$link != "loglog" &&
     !is_mixed(object) &&
     !absorbs(object$formula) &&
-    !isTRUE(eval(object$call$firth, environment(object$formula))) &&
-    is.null(c(object$call$freq, values$lambda, values$cluster)) &&
+    is.null(c(values[["method"]], values[["lambda"]], values[["cluster"]])) &&
+    (is.null(object$call$freq) || is.null(fitted_rows(object)$freq)) &&
     c(values$vcov, "model")[1] == "model"
 }
 
@@ -27,25 +28,30 @@ as_glm <- function(object) {
 refit_by_glm <- function(object) {
   formula <- formula(object)
   env <- environment(formula) <- list2env(as.list(object$outside), parent = environment(formula))
-  option <- function(name) resolved_option(object$call[[name]], object$data, env)$expression
+  option <- function(name) {
+    own <- resolved_option(object$call[[name]], object$data, env)
+    if (!is.null(own$value)) own$expression
+  }
   exposure <- option("exposure")
+  offsets <- list(option("offset"), if (!is.null(exposure)) call("log", exposure))
   call <- object$call[c(1, match(c("data", "subset", "contrasts"), names(object$call), 0L))]
   call[[1]] <- quote(stats::glm)
   call$formula <- formula
   call$family <- bquote(.(as.name(object$family$family))(link = .(object$family$link)))
   call$weights <- option("weights")
-  call$offset <- sum_of(c(option("offset"), if (!is.null(exposure)) call("log", exposure)))
+  call$offset <- sum_of(offsets[lengths(offsets) > 0])
   call$na.action <- as.name(paste0("na.", c(object$on_missing, "omit")[1]))
 
   whole <- call
   whole$data <- object$data
   whole$subset <- object$subset
+  whole$contrasts <- object[["contrasts"]]
   whole$start <- replace(coef(object), is.na(coef(object)), 0)
-  fit <- eval(whole, env)
+  fit <- tryCatch(eval(whole, env), error = function(error) NULL)
   if (!isTRUE(all.equal(unname(coef(fit)), unname(coef(object)), tolerance = 1e-6))) {
     abort(
-      "glm() gives other estimates for this call, as it does with `success` or changed variables.",
-      "Give the fit a data frame with a response of 0 and 1, or of numbers."
+      "glm() gives other estimates for this call, or none, as with `success`, pool() or text.",
+      "Give the fit plain columns of a data frame, with a response of numbers."
     )
   }
   fit$call <- call

@@ -32,6 +32,7 @@ read_model_call <- function(call, given, env, options) {
       inputs = reading$inputs,
       subset = reading$subset,
       outside = reading$outside,
+      contrasts = reading[["contrasts"]],
       threads = given$threads,
       cache = new.env(parent = emptyenv())
     )
@@ -105,10 +106,8 @@ is_pair <- function(call) length(call) == 3 && is.null(names(call))
 
 read_model_of <- function(formula, data, call, parts, contrasts) {
   reader <- new_reader(data, environment(formula))
-  offset <- call$offset
-  if (is.null(eval(offset, data, reader$env))) {
-    offset <- NULL
-  }
+  offset <- resolved_option(call$offset, data, reader$env)
+  offset <- if (!is.null(offset$value)) offset$expression
   if (is.numeric(offset)) {
     offset <- as.name(read_option(reader, offset))
   }
@@ -120,6 +119,10 @@ read_model_of <- function(formula, data, call, parts, contrasts) {
       reader$env
     )
     arguments[[part]] <- read_formula(reader, own)
+  }
+  clusters <- resolved_option(call$cluster, data, reader$env)$expression
+  if (function_of(clusters) %in% term_operators) {
+    abort("`cluster` takes one column. For combinations of two, give their interaction().")
   }
   for (option in column_options) {
     arguments[[option]] <- read_option(reader, call[[option]])
@@ -145,6 +148,7 @@ read_model_of <- function(formula, data, call, parts, contrasts) {
     columns = reader$columns,
     inputs = reader$inputs,
     subset = subset,
+    contrasts = contrasts,
     outside = outside_values(reader, list(formula, call$weights, offset))
   )
 }

@@ -94,7 +94,15 @@ components <- list(
   if (!is.na(whole)) x[[whole]]
 }
 
-formula.linkfit <- function(x, ...) formula(x$formula)
+coef.linkfit <- function(object, ...) {
+  refuse_foreign(...)
+  NextMethod()
+}
+
+formula.linkfit <- function(x, ...) {
+  refuse_foreign(...)
+  formula(x$formula)
+}
 
 family.linkfit <- function(object, ...) object$family
 
@@ -113,6 +121,8 @@ nobs.linkfit <- function(object, ...) summary_of(object)$values$nobs
 sigma.linkfit <- function(object, ...) sqrt(object$dispersion)
 
 logLik.linkfit <- function(object, ...) {
+  restricted <- list(...)[["REML"]]
+  refuse_foreign(REML = !is.null(restricted) && restricted != is_restricted(object))
   value <- summary_of(object)$values$log_lik
   parameters <- if (is.finite(value)) round(object$aic / 2 + value) else object$rank
   structure(value, df = parameters, nobs = nobs(object), class = "logLik")
@@ -131,7 +141,7 @@ extractAIC.linkfit <- function(fit, scale = 0, k = 2, ...) {
 }
 
 vcov.linkfit <- function(object, complete = TRUE, ...) {
-  refuse_dispersion(...)
+  refuse_foreign(...)
   table <- ask(object, "covariance", columns = list())$tables$covariance
   matrix <- matrix(
     as.double(unlist(table[-1])),
@@ -177,6 +187,9 @@ model.frame.linkfit <- function(formula, data = NULL, ...) {
 }
 
 model.matrix.linkfit <- function(object, data = NULL, ...) {
+  if (!identical(c(list(...)[["type"]], "fixed")[1], "fixed")) {
+    abort("Only the fixed terms have a model matrix. Leave out `type`.")
+  }
   if (is.null(data)) {
     rows <- fitted_rows(object)$row
     columns <- lapply(own_columns(object), `[`, rows)

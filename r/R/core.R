@@ -73,18 +73,6 @@ refitted <- function(object, ..., columns = own_columns(object)) {
   object
 }
 
-# `...` would swallow glm's argument, and the errors would not be those asked for.
-refuse_dispersion <- function(...) {
-  if (!is.null(list(...)[["dispersion"]])) refuse_later("dispersion")
-}
-
-refuse_later <- function(argument) {
-  abort(
-    sprintf("`%s` can't be set after the fit.", argument),
-    "Fit a family that estimates it, such as quasipoisson, or fit with `vcov`."
-  )
-}
-
 # Without a seed, one is drawn, so that set.seed() governs it.
 seed_or_random <- function(seed) if (is.null(seed)) sample.int(.Machine$integer.max, 1) else seed
 

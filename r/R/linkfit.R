@@ -42,17 +42,21 @@ linkfit <- function(
   cluster = NULL,
   threads = 0L
 ) {
+  others <- list(...)
+  if (length(others) > 0) {
+    refuse_foreign_to_fit(others)
+  }
   model <- read_model_call(
     match.call(),
     environment(),
     parent.frame(),
     options = c(
       list(ml = ml, quadrature = quadrature, firth = firth, vcov = vcov),
-      if (...length() > 0) list(...)[!names(list(...)) %in% idle_arguments]
+      others[!names(others) %in% idle_arguments]
     )
   )
   fit <- fit_model(model)
-  if (...length() > 0 && isFALSE(list(...)[["singular.ok"]]) && anyNA(fit$coefficients)) {
+  if (isFALSE(others[["singular.ok"]]) && anyNA(fit$coefficients)) {
     abort(fit$notes[["aliased"]], "With singular.ok = FALSE that is an error.")
   }
   if (length(fit$notes) > 0) {

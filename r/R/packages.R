@@ -20,6 +20,7 @@ broom_tidy <- function(
   effects = c("fixed", "ran_pars", "ran_vals"),
   ...
 ) {
+  refuse_foreign(...)
   effects <- match.arg(effects)
   if (effects != "fixed") {
     if (conf.int || exponentiate) {
@@ -105,9 +106,7 @@ car_anova <- function(mod, type = "II", test.statistic = NULL, vcov. = NULL, ...
   if (!is.null(vcov.)) {
     abort("These tests use the fit's own covariance, not `vcov.`. Fit with `vcov` or `cluster`.")
   }
-  if (identical(list(...)[["error.estimate"]], "deviance")) {
-    refuse_later("error.estimate")
-  }
+  refuse_foreign(error.estimate = identical(list(...)[["error.estimate"]], "deviance"))
   robust <- !is.null(c(summary_of(mod)$values$vcov, summary_of(mod)$values$cluster))
   default <- if (robust) "Wald" else "LR"
   table <- anova(

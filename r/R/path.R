@@ -167,12 +167,8 @@ coef.linkfit_path <- function(object, lambda = NULL, ...) {
   all
 }
 
-glmnet_arguments <- c(s = "lambda", newx = "newdata", newoffset = "offset")
-
 predict.linkfit_path <- function(object, newdata = NULL, lambda = NULL, type = "link", ...) {
-  for (name in intersect(...names(), names(glmnet_arguments))) {
-    abort(sprintf("glmnet's `%s` is called `%s` here. Use that.", name, glmnet_arguments[[name]]))
-  }
+  refuse_foreign(...)
   model <- path_model(object, lambda)
   own <- object$reading$kept
   if (!is.null(own$formula)) {

@@ -2,7 +2,10 @@
 
 padded <- function(object, values) naresid(object$na.action, values)
 
-fitted.linkfit <- function(object, ...) padded(object, object$fitted.values)
+fitted.linkfit <- function(object, ...) {
+  refuse_foreign(...)
+  padded(object, object$fitted.values)
+}
 
 weights.linkfit <- function(object, type = c("prior", "working"), ...) {
   padded(object, if (match.arg(type) == "prior") object$prior.weights else object$weights)
@@ -22,6 +25,7 @@ residuals.linkfit <- function(
   seed = NULL,
   ...
 ) {
+  refuse_foreign(...)
   type <- match.arg(type)
   if (type == "partial") {
     return(residuals(as_glm(object), type))
@@ -77,7 +81,7 @@ predict.linkfit <- function(
   unseen = NULL,
   ...
 ) {
-  refuse_dispersion(...)
+  refuse_foreign(...)
   if (identical(type, "terms")) {
     terms <- function(...) predict(as_glm(object), type = type, se.fit = se.fit, ...)
     return(if (is.null(newdata)) terms(...) else terms(newdata = newdata, ...))
@@ -136,6 +140,7 @@ predict.linkfit <- function(
 }
 
 simulate.linkfit <- function(object, nsim = 1, seed = NULL, newdata = NULL, groups = NULL, ...) {
+  refuse_foreign(...)
   groups <- chosen_groups(groups, list(...), "new")
   if (is.null(groups)) {
     groups <- if (is_posterior(object)) "own" else "new"

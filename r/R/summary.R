@@ -15,7 +15,7 @@ coefficient_df <- function(object) {
 }
 
 summary.linkfit <- function(object, exponentiate = FALSE, level = 0.95, ...) {
-  refuse_dispersion(...)
+  refuse_foreign(...)
   result <- ask(
     object,
     "summary",

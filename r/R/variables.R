@@ -2,6 +2,7 @@
 # model predicts anywhere. R evaluates any other, and hands it over as a column of its own.
 
 term_operators <- c("~", "+", "-", "*", ":", "/", "^", "%in%", "(")
+numbering <- c("as.numeric", "as.double", "as.integer")
 
 # Long formulas come in one piece.
 text_of <- function(expression) {
@@ -95,6 +96,26 @@ is_standard <- function(name, env) {
     environmentName(topenv(environment(found))) %in% c("base", "stats", "splines", "survival")
 }
 
+texts_in <- function(expression) {
+  if (is.call(expression)) {
+    unlist(lapply(expression, texts_in))
+  } else if (is.character(expression)) {
+    expression
+  }
+}
+
+# Where R's levels are not the core's: one that is NA, one that as.factor() keeps though it has no
+# rows, or texts that look like numbers, which the core orders by value.
+has_other_levels <- function(call, values) {
+  texts <- unique(as.character(texts_in(call)))
+  numbers <- suppressWarnings(as.numeric(texts))
+  functions <- all.names(call)
+  factors <- Filter(is.factor, values)
+  anyNA(unlist(lapply(factors, levels))) ||
+    (length(factors) > 0 && "as.factor" %in% functions && any(numbering %in% functions)) ||
+    ("ifelse" %in% functions && !anyNA(numbers) && !identical(order(texts), order(numbers)))
+}
+
 core_evaluates <- function(reader, call) {
   names <- all.vars(call)
   functions <- without(all.names(call), names)
@@ -111,8 +132,7 @@ core_evaluates <- function(reader, call) {
   if (any(texts) && any(startsWith(functions, "as.") & functions != "as.factor")) {
     return(FALSE)
   }
-  # To the core, a level that is NA is one like any other.
-  if (any(vapply(values, function(value) anyNA(levels(value)), TRUE))) {
+  if (has_other_levels(call, values)) {
     return(FALSE)
   }
   values[texts] <- list(factor(character()))
@@ -260,6 +280,9 @@ read_formula <- function(reader, formula, offset = NULL) {
   }
   right <- formula[[length(formula)]]
   left <- if (length(formula) == 3) text_of(read_response(reader, formula[[2]]))
+  if (!is.null(left) && startsWith(left, "Surv(")) {
+    refuse_survival_terms(right)
+  }
   paste(c(left, "~", text_of(read_terms(reader, right))), collapse = " ")
 }
 
@@ -287,52 +310,4 @@ read_option <- function(reader, expression) {
     option$expression <- call("given", length(reader$inputs))
   }
   as.character(read_value(reader, option$expression, option$value))
-}
-
-# The columns of new data that a fit needs. With `others`, only the main formula's terms are read,
-# and the rest is filled from the first row of the fit's own.
-new_columns <- function(object, newdata, to_draw = FALSE, others = TRUE, groups = NULL) {
-  needed <- .Call(C_inputs, core_of(object), to_draw, groups)
-  env <- environment(object$formula)
-  if (is.array(newdata)) {
-    newdata <- as.data.frame(newdata)
-  }
-  inputs <- object$inputs
-  if (is.null(inputs)) {
-    inputs <- lapply(setNames(nm = intersect(needed, names(newdata))), as.name)
-  }
-  columns <- list()
-  for (name in names(inputs)) {
-    if (!any(startsWith(needed, name))) {
-      next
-    }
-    found <- all.vars(inputs[[name]]) %in% names(newdata)
-    if (any(found) || (others && length(found) > 0 && !name %in% names(object$data))) {
-      value <- eval(inputs[[name]], newdata, env)
-      if (is.data.frame(newdata) && NROW(value) != nrow(newdata)) {
-        abort(
-          sprintf("%s has %d rows and `newdata` %d,", name, NROW(value), nrow(newdata)),
-          "as it is not taken from there. Fit with `data`, and name its columns without `$`."
-        )
-      }
-      columns <- c(columns, as_columns(name, value))
-    }
-  }
-  rows <- NROW(if (length(columns) > 0 && !is.data.frame(newdata)) columns[[1]] else newdata)
-  if (!others) {
-    lacking <- own_columns(object)[setdiff(needed, names(columns))]
-    columns <- c(columns, lapply(lacking, function(x) rep(x[fitted_rows(object)$row[1]], rows)))
-  }
-  if (identical(groups, "new")) {
-    # Without a column of groups, each row has its own.
-    of <- function(groups) .Call(C_inputs, core_of(object), FALSE, groups)
-    lacking <- setdiff(intersect(needed, of("own")), c(of("new"), names(columns)))
-    columns[lacking] <- list(seq_len(rows))
-  }
-  # The core counts rows by columns, and suggests one of them for any that it lacks.
-  spare <- if (!all(needed %in% names(columns))) setdiff(names(newdata), c(needed, names(columns)))
-  if (length(columns) + length(spare) == 0) {
-    spare <- "(rows)"
-  }
-  c(columns, lapply(setNames(nm = spare), function(name) logical(rows)))
 }

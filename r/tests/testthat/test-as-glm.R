@@ -25,3 +25,12 @@ test_that("an exposure becomes an offset, and what glm lacks is refused", {
   expect_error(rstudent(update(rates, ~ . + (1 | site))), "can make too")
   expect_error(as_glm(linkfit(factor(h) ~ x, plots, binomial, success = "a")), "other estimates")
 })
+
+test_that("a fit's options are those that it was given, wherever that was", {
+  fit_with <- function(formula, coding) {
+    do.call(linkfit, list(formula, plots, poisson, contrasts = quote(coding), offset = plots$t))
+  }
+  expected <- glm(count ~ g, poisson, plots, offset = t, contrasts = list(g = "contr.sum"))
+  expect_equal(coef(as_glm(fit_with(count ~ g, list(g = "contr.sum")))), coef(expected))
+  expect_error(as_glm(linkfit(alive ~ x, plots, binomial, firth = TRUE)), "can make too")
+})

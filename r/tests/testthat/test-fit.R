@@ -147,3 +147,21 @@ test_that("a factor that loses a level loses its contrasts, and an aliased colum
   expect_same(suppressWarnings(both(size ~ g, data = plots, subset = g != "low")), coef)
   expect_error(linkfit(size ~ x + I(2 * x), plots, singular.ok = FALSE), "singular.ok")
 })
+
+test_that("what R evaluates for a new row does not depend on the other new rows", {
+  plots$day <- as.Date("2020-01-01") + plots$site
+  for (formula in c(
+    size ~ I(day - min(day)),
+    size ~ as.numeric(factor(h)),
+    size ~ I(as.numeric(rank) - mean(as.numeric(rank)))
+  )) {
+    expected <- fitted(lm(formula, plots))[7]
+    expect_equal(predict(linkfit(formula, plots), droplevels(plots[7, ])), expected)
+  }
+})
+
+test_that("levels that are made in a formula are R's", {
+  plots$wide <- factor(plots$g, c("low", "mid", "none", "high"))
+  expect_same(both(size ~ as.numeric(as.factor(wide)), data = plots), coef)
+  expect_same(both(size ~ factor(ifelse(x > 0, "10", "9"), labels = 1:2), data = plots), coef)
+})

@@ -88,8 +88,8 @@ test_that("a matrix's columns are all used, and are found again by name", {
 
   fits <- linkfit_path(engines, mtcars$mpg, lambdas = 0.1)
   expect_equal(predict(fits, engines[, 4:1]), predict(fits))
-  expect_error(predict(fits, engines, s = 3), "is called `lambda`")
-  expect_error(predict(fits, newx = engines), "is called `newdata`")
+  expect_error(predict(fits, engines, s = 3), "Use `lambda`")
+  expect_error(predict(fits, newx = engines), "Use `newdata`")
   expect_error(predict(fits, engines, offset = mtcars$am), "fitted with them")
 })
 

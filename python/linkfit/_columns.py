@@ -94,11 +94,15 @@ def _add_coded(
     def all_are(kinds: Any) -> bool:
         return all(isinstance(value, kinds) for value in distinct)
 
-    # numpy takes these for integers, in a unit that varies from array to array.
-    durations = any(isinstance(value, np.timedelta64) for value in distinct[:1])
+    if distinct and all_are(np.timedelta64 | datetime.timedelta) and not ordered:
+        # numpy takes these for integers, in a unit that varies, and their texts would sort wrongly.
+        order = sorted(range(len(distinct)), key=distinct.__getitem__)
+        ranks = np.append(np.argsort(order), -1).astype(np.int32)
+        labels = [label(distinct[i]) for i in order]
+        return table.add_text(name, ranks[codes], labels, True, _doubt(name, distinct))
     if distinct and all_are(bool | np.bool_) and not ordered:
         table.add_logical(name, np.array([*distinct, -1], np.int8)[codes])
-    elif all_are(numbers.Real | decimal.Decimal) and not ordered and not durations:
+    elif all_are(numbers.Real | decimal.Decimal) and not ordered:
         table.add_numbers(name, np.array([*distinct, np.nan], np.float64)[codes])
     else:
         doubt = "" if ordered or all_are(str) else _doubt(name, distinct)

@@ -52,6 +52,13 @@ class Matrix(Frame):
         with suppress(InputError):
             if "x0" in (frame := frame_of(data)).names():
                 return frame
+        own, given = (_names_of(x) for x in (self._matrix, data))
+        if own and given and own != given:
+            if not set(own) <= set(given):
+                raise InputError(
+                    "The columns are named unlike the fitted ones. Give the same names."
+                )
+            data = data[own]
         if data.shape[1] != (width := self._matrix.shape[1]):
             raise InputError(f"The matrix has {data.shape[1]} columns. Give the model's {width}.")
         return Matrix(data)
@@ -69,6 +76,11 @@ class Matrix(Frame):
         assert isinstance(table, _core.Table)  # as a dict's always is
         _add_columns(table, matrix, list(range(matrix.shape[1])))
         return table
+
+
+def _names_of(matrix: Any) -> list[str | int]:
+    """Those of a data frame's columns. An array has none."""
+    return [name for name in getattr(matrix, "columns", ()) if isinstance(name, str | int)]
 
 
 def _canonical(matrix: Any) -> Any:

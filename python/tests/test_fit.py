@@ -163,3 +163,26 @@ def test_absorbed_factors_give_the_slope_within_levels():
     assert fit.group_effects()["estimate"].tolist() == pytest.approx(
         list(means.y - slope * means.x)
     )
+
+
+def test_durations_are_ordered_by_length():
+    rows = pd.DataFrame({"y": [1.0, 2, 3] * 2, "wait": pd.to_timedelta([1, 2, 3] * 2, unit="D")})
+    rows["y"] += [-0.1] * 3 + [0.1] * 3
+    assert list(linkfit.fit("y ~ factor(wait)", rows).coef) == approx([1, 1, 2])
+
+
+def test_a_number_does_not_stand_for_a_code_with_a_leading_zero():
+    fit = linkfit.fit("y ~ I(code == '01')", {"y": [1.0, 2, 3, 5], "code": ["01", "02"] * 2})
+    with pytest.raises(linkfit.InputError, match="holds numbers"):
+        fit.predict({"code": [1]})
+
+
+def test_each_coefficient_of_a_mixed_model_is_explained_on_its_own_df():
+    site, x = np.repeat(np.arange(4), 25), np.tile(np.arange(25.0), 4)
+    y = 0.05 * x + np.sin(3 * site) + np.random.default_rng(0).normal(size=100)
+    rows = pd.DataFrame({"site": site, "x": x, "y": y})
+    fit = linkfit.fit("y ~ x + (1 | site)", rows)
+    assert f"({fit.confint('wald')['lower'][1]:.3g} to" in str(fit.explain())
+    # In a balanced layout, the mean at the centre has those of the groups' means.
+    for own in (rows, rows.sort_values("x")):
+        assert linkfit.fit(fit, own).values["test_df"] == approx(3, abs=1e-3)

@@ -92,6 +92,12 @@ def test_the_model_of_a_matrix_takes_matrices(rows, form):
         model.predict(form(X[:, :3]))
 
 
+def test_a_frame_as_the_matrix_is_matched_by_name(claims):
+    X = claims[["age", "years"]]
+    model = linkfit.path(X, claims["claims"], "poisson", lambdas=0.01).model()
+    assert model.predict(X[["years", "age"]])["fit"] == approx(model.predict()["fit"])
+
+
 def test_the_chosen_model_is_a_fit(claims, tmp_path, without_a_screen):
     penalty = {"grouped": "region", "bounds": {"age": (-0.01, None)}, "l1_ratio": 0.5}
     fits = linkfit.path("claims ~ age + region + vehicle", claims, folds=3, **RATES, **penalty)

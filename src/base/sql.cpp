@@ -179,6 +179,17 @@ Sql logical_column(std::string name) {
 
 Sql text_column(std::string name) { return {"CAST(@0 AS TEXT)", {Sql::name(std::move(name))}}; }
 
+Sql without_point_zero(const Sql& column) {
+  const auto where = [](std::string_view types) {
+    return fmt::format(
+        "CASE WHEN typeof(@0) IN ({}) THEN rtrim(replace(replace(@1 || ' ', '.0 ', ''), '.0e', "
+        "'e')) ELSE @1 END",
+        types);
+  };
+  return {Patterns{"@1", where("'real'"), where("'DOUBLE', 'FLOAT'")},
+          {column.node().arguments[0], column}};
+}
+
 Sql operator<(const Sql& a, const Sql& b) { return infix(a, "<", b, std::less()); }
 Sql operator<=(const Sql& a, const Sql& b) { return infix(a, "<=", b, std::less_equal()); }
 Sql equal(const Sql& a, const Sql& b) { return infix(a, "=", b, std::equal_to()); }

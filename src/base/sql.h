@@ -65,6 +65,8 @@ std::string written(const Sql& expression, Dialect dialect);
 Sql number_column(std::string name);
 Sql logical_column(std::string name);  ///< as 1 and 0
 Sql text_column(std::string name);
+/// A `text_column` that spells a floating-point 500 as PostgreSQL does, and not as 500.0.
+Sql without_point_zero(const Sql& column);
 
 // Conditions.
 

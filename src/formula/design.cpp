@@ -10,6 +10,7 @@
 #include "formula/sample.h"
 #include "formula/scans.h"
 #include "formula/survey.h"
+#include "formula/text.h"
 #include "formula/transcript.h"
 
 namespace linkfit {
@@ -296,7 +297,13 @@ std::vector<Field> Design::inputs(Use use) const {
   std::vector<Field> fields;
   for (std::size_t index = 0; index < needed.size(); ++index) {
     const Input& input = state_->inputs[index];
-    if (needed[index]) fields.push_back({input.name, input.kind, input.ordered});
+    if (!needed[index]) continue;
+    Field& field = fields.emplace_back(Field{input.name, input.kind, input.ordered});
+    for (const std::string& text : input.sought) {
+      if (const auto value = formula::parse_number(text);
+          value && text != formula::number_label(*value))
+        field.doubt = fmt::format("No number is spelt as '{}' is.", text);
+    }
   }
   return fields;
 }

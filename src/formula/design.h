@@ -130,6 +130,7 @@ class Design {
   /// The columns that the main formula would have with only some of its terms, on the same frames.
   [[nodiscard]] PredictorLayout columns_with(const std::vector<bool>& terms) const;
 
+  /// A text has a `doubt` if numbers cannot stand in for it.
   [[nodiscard]] std::vector<Field> inputs(Use use = {}) const;
   /// Frames of new data, with the same indices as those of the fit. Nothing else is read, and rows
   /// with a missing value are left out.

@@ -110,10 +110,7 @@ Sql spelt_as_levels(const Sql& x, const Labels& labels) {
     if (label != number_text(*value) || std::ranges::contains(labels, in_full)) return x;
     with_exponents.emplace_back(Sql::text(in_full), Sql::text(label));
   }
-  const Sql trimmed(
-      "CASE WHEN @0 LIKE '%.%' AND lower(@0) NOT LIKE '%e%' THEN rtrim(rtrim(@0, '0'), '.') ELSE "
-      "@0 END",
-      {x});
+  const Sql trimmed = sql::without_point_zero(x);
   return with_exponents.empty() ? trimmed
                                 : sql::look_up(trimmed, std::move(with_exponents), trimmed);
 }
@@ -199,10 +196,10 @@ LevelsSql::LevelsSql(const Sql& x, const Labels& labels, const Expression& facto
                                     return label.find_first_not_of("-0123456789") ==
                                            std::string::npos;
                                   }))),
-      x_(any_case_                                                   ? Sql("lower(@0)", {x})
-         : kind_ == Kind::number                                     ? finite(x)
-         : kind_ == Kind::text && factor.op == Expression::Op::input ? spelt_as_levels(x, labels)
-                                                                     : x) {}
+      x_(kind_ == Kind::number ? finite(x) : x) {
+  if (kind_ == Kind::text && factor.op == Expression::Op::input) x_ = spelt_as_levels(x_, labels);
+  if (any_case_) x_ = Sql("lower(@0)", {x_});
+}
 
 Sql LevelsSql::key(int level) const {
   const std::string& label = (*labels_)[level];

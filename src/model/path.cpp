@@ -75,8 +75,10 @@ FoldDeviances hold_out(const Spec& spec, const FoldData& parts, const net::Sched
   const net::Trace trace =
       trace_of(spec, others, View(spec, others, family, workers), workers, {schedule, false});
 
-  LearntDesign own{
-      whole.design, whole.design.apply(*parts.held, workers, {.response = true}, parts.inside), {}};
+  LearntDesign own{whole.design,
+                   whole.design.apply(*parts.held, workers,
+                                      {.response = true, .unseen = Unseen::pooled}, parts.inside),
+                   {}};
   own.rows.kept = std::ranges::count(own.frames.kept(), 1);
   if (own.rows.kept == 0) return {0, std::vector<double>(trace.minima.size())};
   const View view(spec, own, family, workers);

@@ -56,7 +56,7 @@ std::optional<Table> conformed(const Source& data, const std::vector<Field>& inp
     const Field& field = data.fields()[j];
     const auto input = std::ranges::find(inputs, field.name, &Field::name);
     if (input == inputs.end() || input->kind == field.kind || input->kind == Kind::logical ||
-        field.kind == Kind::logical || !field.doubt.empty())
+        field.kind == Kind::logical || !field.doubt.empty() || !input->doubt.empty())
       continue;
     const Source& so_far = table ? *table : data;
     std::vector<Field> fields = so_far.fields();

@@ -191,7 +191,7 @@ def test_thousands_of_levels(database):
 
 
 @pytest.mark.parametrize(
-    "levels", [[0.0, 500.0, 2.5, -10.0], [True, False], ["1e+05", "250000", "1e-04"]]
+    "levels", [[0.0, 500.0, 2.5, -10.0, 1e-5], [True, False], ["1e+05", "250000", "1e-04"]]
 )
 def test_levels_that_the_table_holds_as_numbers(database, levels):
     rows = pd.DataFrame({"g": pd.Categorical(levels * 2), "y": np.arange(2.0 * len(levels))})
@@ -200,6 +200,13 @@ def test_levels_that_the_table_holds_as_numbers(database, levels):
         table = f"{kind.__name__}_of_{len(levels)}"
         database.put(table, rows.astype({"g": kind}))
         assert_predicts(database, fit, table, rows)
+
+
+def test_codes_that_look_like_numbers_stay_text(database):
+    fitted = pd.DataFrame({"code": ["250", "250.1", "401"] * 2, "y": np.arange(6.0)})
+    rows = pd.DataFrame({"code": ["250", "250.1", "401", "250.10", "401.0"]})
+    database.put("codes", rows)
+    assert_predicts(database, linkfit.fit("y ~ code", fitted), "codes", rows)
 
 
 def test_far_rows_raise_no_error(database):

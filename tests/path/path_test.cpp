@@ -2,6 +2,8 @@
 #include <gtest/gtest.h>
 
 #include <numbers>
+#include <numeric>
+#include <ranges>
 #include "model/folds.h"
 #include "path/rows.h"
 
@@ -104,6 +106,18 @@ TEST_F(Penalty, FoldsDealTheCopiesOfARowApart) {
   const double entropy = -(0.1 * std::log(0.1)) - (0.9 * std::log(0.9));
   EXPECT_NEAR(fits.steps()[0].cv_deviance, 2 * std::numbers::ln2, 1e-4);
   EXPECT_NEAR(fits.steps()[1].cv_deviance, 2 * (std::numbers::ln2 + (2 * entropy)) / 3, 1e-4);
+}
+
+TEST_F(Penalty, FoldsPoolALevelThatTheOthersLack) {
+  Numbers ids(120);
+  std::iota(ids.begin(), ids.begin() + 12, 1);
+  data.add("id", ids).add("merged", ids | std::views::transform([](double id) {
+                                      return std::min(id, 1.0);
+                                    }) | std::ranges::to<Numbers>());
+  const auto held_out = [&](const std::string& formula) {
+    return path({formula}, data, {.lambdas = {0.01}, .folds = 3}).steps()[0].cv_deviance;
+  };
+  EXPECT_NEAR(held_out("real ~ pool(id, min = 5)"), held_out("real ~ merged"), 1e-9);
 }
 
 TEST_F(Penalty, FoldsChooseByTheirRule) {

@@ -73,8 +73,16 @@ Said meaning_of(const ModelState& model, const RandomEffect& effect, double leve
   if (effect.part.empty()) role = Role::main;
   const Scale scale(model, static_cast<int>(std::ranges::find(predictors, role, &Predictor::role) -
                                             predictors.begin()));
-  const std::string what = effect.term.ends_with("(Intercept)") ? without_comma(scale.quantity)
-                                                                : "the effect of " + effect.term;
+  std::string what = "the effect of " + effect.term;
+  if (effect.term.ends_with("(Intercept)")) {
+    Labels slopes;
+    for (const RandomEffect& other : model.estimates.random_effects) {
+      if (other.part == effect.part && other.group == effect.group &&
+          !other.term.ends_with("(Intercept)"))
+        slopes.push_back(other.term + " is 0");
+    }
+    what = without_comma(scale.quantity) + (slopes.empty() ? "" : " where " + list_of(slopes));
+  }
   const double reach =
       interval_multiple(level, std::numeric_limits<double>::infinity()) * effect.std_dev;
   std::string meaning = fmt::format(

@@ -248,6 +248,8 @@ std::string Meanings::of_baseline(int column, Reading reading, double estimate, 
     remote |= variable.plain && variable.factor < 0 &&
               inputs_.all()[inputs_.index_of(variable.inputs[0])].positive;
   }
+  if (predictor != 0 && !model.shape.predictors[predictor].layout->offsets.empty())
+    reading.conditions.emplace_back("the offset is 0");
   const Scale scale(model, predictor);
   const bool as_mean = predictor == 0 && model.family->traits().link_gives_mean;
   const Prediction shown = as_mean

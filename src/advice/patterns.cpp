@@ -9,6 +9,7 @@
 #include <cmath>
 #include <numeric>
 
+#include <optional>
 #include "advice/examination.h"
 #include "advice/normality.h"
 #include "analysis/row_residuals.h"
@@ -59,7 +60,9 @@ struct Residuals {
   Eigen::ArrayXd count;  ///< of the copies that were drawn
   Eigen::ArrayXd eta;    ///< the first predictor
   Eigen::ArrayXd group;
-  Eigen::Array2Xd score;   ///< of one copy, and the number of copies
+  Eigen::ArrayXd freq;
+  /// Of one copy, for the first predictor. Unordered classes have one each, the first class last.
+  Eigen::ArrayXXd score;
   Eigen::Array4Xd powers;  ///< the sums over the copies of z to z^4, for quantile residuals z
   /// The sums of a size that has one mean in every row, and of its square: |z|, or else Pearson's
   /// squared.
@@ -82,8 +85,12 @@ Residuals::Residuals(const Examination& exam) {
   Random first = random_stream(seed, ~std::uint64_t{0});
   const double dispersion = draw_dispersion(exam, first);
   const auto rows = static_cast<Index>(study.fitting().learnt.frames.kept().size());
-  count = eta = group = Eigen::ArrayXd::Zero(rows);
-  score = size = Eigen::Array2Xd::Zero(2, rows);
+  count = eta = group = freq = Eigen::ArrayXd::Zero(rows);
+  const bool by_class =
+      type == Support::Type::classes && !family.traits().ordered && family.size() > 1;
+  const auto scored = static_cast<Index>(by_class ? family.size() : 1);
+  score.setZero(scored + (by_class ? 1 : 0), rows);
+  size.setZero(2, rows);
   powers = Eigen::Array4Xd::Zero(4, rows);
   const int cluster = study.shape().layout->response.cluster;
   const double share = std::max(kMostCopies, study.problem().rows) / response.count;
@@ -103,7 +110,9 @@ Residuals::Residuals(const Examination& exam) {
       count[row] = share < 1 ? binomial_draw(block.freq(i), share, random) : block.freq(i);
       eta[row] = own[0];
       if (keys != nullptr) group[row] = keys[i];
-      score.col(row) << block.terms().score(0)[i] / block.freq(i), block.freq(i);
+      freq[row] = block.freq(i);
+      for (Index k = 0; k < scored; ++k) score(k, row) = block.terms().score(k)[i] / freq[row];
+      if (by_class) score(scored, row) = -score.col(row).sum();
       if (!has_quantiles) {
         const double information = block.terms().information(0, 0)[i] / block.freq(i);
         const double square =
@@ -279,8 +288,40 @@ Finding check_groups(const Examination& exam, const Effects& drawn) {
   return finding;
 }
 
+struct Likeness {
+  double correlation;
+  double p_value;
+};
+
 /// The score test of a random effect: the sum of the products of the scores within each group, two
 /// by two. Its cumulants come from the scores' own powers, so it holds whatever their spread.
+std::optional<Likeness> likeness_in_groups(const Residuals& residuals, Index k) {
+  using Powers = Eigen::Array<double, 7, 1>;  // the sums of s^0 to s^6
+  std::vector<Powers> groups;
+  formula::KeyMap numbers;
+  const double unit = residuals.score.row(k).abs().maxCoeff();
+  for (Index row = 0; row < residuals.group.size(); ++row) {
+    if (residuals.freq[row] == 0) continue;
+    const std::size_t group = numbers.number(residuals.group[row]);
+    if (group == groups.size()) groups.emplace_back(Powers::Zero());
+    double power = residuals.freq[row];
+    for (double& sum : groups[group])
+      sum += std::exchange(power, power * residuals.score(k, row) / unit);
+  }
+  Eigen::Array3d cumulants = Eigen::Array3d::Zero();
+  double typical = 0;  // the sum of products, were the scores of a group all alike
+  for (const Powers& s : groups) {
+    cumulants += Eigen::Array3d((s[1] * s[1]) - s[2], 2 * ((s[2] * s[2]) - s[4]),
+                                (8 * (std::pow(s[2], 3) - (3 * s[2] * s[4]) + (2 * s[6]))) +
+                                    (4 * std::max((s[3] * s[3]) - s[6], 0.0)));
+    typical += (s[0] - 1) * s[2];
+  }
+  if (groups.size() < 2 || !(typical > 0 && cumulants[1] > 0)) return std::nullopt;
+  return Likeness{cumulants[0] / typical,
+                  skewed_upper_tail(cumulants[0] / std::sqrt(cumulants[1]),
+                                    cumulants[2] / std::pow(cumulants[1], 1.5))};
+}
+
 Finding check_independence(const Examination& exam, const Residuals& residuals) {
   const std::string name = "independence";
   const std::string& column = exam.options.group;
@@ -298,35 +339,18 @@ Finding check_independence(const Examination& exam, const Residuals& residuals) 
                             formula::deparse({.text = column}), &Grouping::name))
     return Finding::idle(name,
                          fmt::format("The random effects allow for dependence within {}.", column));
-  using Powers = Eigen::Array<double, 7, 1>;  // the sums of s^0 to s^6
-  std::vector<Powers> groups;
-  formula::KeyMap numbers;
-  const double unit = residuals.score.row(0).abs().maxCoeff();
-  for (Index row = 0; row < residuals.group.size(); ++row) {
-    if (residuals.score(1, row) == 0) continue;
-    const std::size_t group = numbers.number(residuals.group[row]);
-    if (group == groups.size()) groups.emplace_back(Powers::Zero());
-    double power = residuals.score(1, row);
-    for (double& sum : groups[group])
-      sum += std::exchange(power, power * residuals.score(0, row) / unit);
+  std::vector<Likeness> tests;
+  for (Index k = 0; k < residuals.score.rows(); ++k) {
+    if (const std::optional<Likeness> own = likeness_in_groups(residuals, k)) tests.push_back(*own);
   }
-  Eigen::Array3d cumulants = Eigen::Array3d::Zero();
-  double typical = 0;  // the sum of products, were the scores of a group all alike
-  for (const Powers& s : groups) {
-    cumulants += Eigen::Array3d((s[1] * s[1]) - s[2], 2 * ((s[2] * s[2]) - s[4]),
-                                (8 * (std::pow(s[2], 3) - (3 * s[2] * s[4]) + (2 * s[6]))) +
-                                    (4 * std::max((s[3] * s[3]) - s[6], 0.0)));
-    typical += (s[0] - 1) * s[2];
-  }
-  if (groups.size() < 2 || !(typical > 0 && cumulants[1] > 0))
+  if (tests.empty())
     return Finding::idle(
         name,
         fmt::format("{} has one group, or one row in each, so it can't show dependence.", column));
-  const double correlation = cumulants[0] / typical;
+  const auto [correlation, least] = std::ranges::min(tests, {}, &Likeness::p_value);
   return {name,
           correlation,
-          skewed_upper_tail(cumulants[0] / std::sqrt(cumulants[1]),
-                            cumulants[2] / std::pow(cumulants[1], 1.5)),
+          least_of(least, static_cast<double>(tests.size())),
           kUndefined,
           fmt::format("Rows of one {} are no more alike than the model says.", column),
           fmt::format("Rows of one {} are alike (their residuals correlate by {:.2g}), so they say "

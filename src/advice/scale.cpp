@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "family/registry.h"
 #include "model/question.h"
 
 namespace linkfit {
@@ -32,7 +33,7 @@ std::string logged_in(const std::string& name) {
 
 /// What a single offset is the log of, under the log link; or else "".
 std::string exposure_of(const ModelState& model) {
-  const std::vector<std::string> offsets = model.design.outline().offsets;
+  const std::vector<std::string> offsets = model.design.outline().main_offsets;
   if (offsets.size() != 1 || model.family->link().name() != "log" ||
       model.family->traits().support.type == Support::Type::proportion)
     return "";
@@ -65,6 +66,9 @@ void of_main(const ModelState& model, const Predictor& predictor, Scale& scale) 
     odds = fmt::format("the odds that {} is {} rather than {}", name, predictor.label,
                        classes_of(model)[0]);
   } else if (!model.spec.hurdle.empty() && traits.support.type != Support::Type::count) {
+    Spec above_zero = model.spec;
+    above_zero.hurdle.clear();
+    if (!make_family(above_zero)->traits().link_gives_mean) mean = "the typical " + name;
     mean += " where it is above zero";
   } else if (traits.has(Predictor::Role::zero)) {
     mean += model.spec.hurdle.empty() ? ", apart from its extra zeros,"
@@ -117,7 +121,7 @@ std::string Scale::change_by(double coefficient) const {
 }
 
 std::string mean_in_words(const ModelState& model) {
-  const std::size_t offsets = model.design.outline().offsets.size();
+  const std::size_t offsets = model.design.outline().main_offsets.size();
   if (offsets == 0 || !exposure_of(model).empty()) return mean_at_any_offset(model);
   return mean_at_any_offset(model) + (offsets == 1 && !model.spec.exposure.empty()
                                           ? " at an exposure of 1"

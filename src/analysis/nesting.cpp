@@ -155,7 +155,9 @@ Nesting nesting_of(const Candidate& special, const Candidate& general) {
       !terms_nest(small, large, Role::dispersion))
     return Nesting::none;
   const bool same_offsets =
-      std::ranges::is_permutation(small.design.outline().offsets, large.design.outline().offsets);
+      std::ranges::is_permutation(small.design.outline().offsets, large.design.outline().offsets) &&
+      std::ranges::is_permutation(small.design.outline().main_offsets,
+                                  large.design.outline().main_offsets);
   if (same_offsets && terms_nest(small, large, Role::main)) return nesting;
   return special.study != nullptr && columns_nest(*special.study, *general.study) ? nesting
                                                                                   : Nesting::none;

@@ -181,7 +181,7 @@ std::string add_rows(const Study& study, const Curves& curves, std::size_t focal
   const bool stepwise = curves.is_stepwise(focal);
   const std::string& link = study.family().link().name();
   const bool adjusted =
-      link == "log" || link == "identity" || study.model().design.outline().offsets.empty();
+      link == "log" || link == "identity" || study.model().design.outline().main_offsets.empty();
   std::vector<double> x = curves.inputs().positions(focal, curves.input(focal).categorical);
   for (std::size_t row = 0; row < x.size(); ++row) {
     if (link == "log") rows.y[row] /= std::exp(rows.offset[row]);

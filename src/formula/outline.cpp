@@ -1,5 +1,6 @@
 #include "formula/outline.h"
 
+#include <algorithm>
 #include "formula/plan.h"
 
 namespace linkfit {
@@ -11,8 +12,12 @@ Outline Design::outline() const {
   std::vector<int> place(plan.variables.size(), -1);
   for (std::size_t index = 0; index < plan.variables.size(); ++index) {
     const Variable& variable = plan.variables[index];
-    if (variable.role == Role::offset) outline.offsets.push_back(variable.name);
-    if (variable.role == Role::exposure) outline.offsets.push_back("log(" + variable.name + ")");
+    if (variable.role == Role::offset || variable.role == Role::exposure) {
+      outline.offsets.push_back(variable.role == Role::offset ? variable.name
+                                                              : "log(" + variable.name + ")");
+      if (std::ranges::contains(plan.layout.predictors[0].offsets, variable.slot))
+        outline.main_offsets.push_back(outline.offsets.back());
+    }
     if (variable.role != Role::predictor && variable.role != Role::absorbed) continue;
     place[index] = static_cast<int>(outline.variables.size());
     Outline::Variable own{variable.name,

@@ -41,9 +41,10 @@ struct Outline {
     return false;
   }
 
-  std::vector<Variable> variables;       ///< those in terms or absorbed, by their first use
-  std::vector<std::vector<Term>> terms;  ///< of each formula
-  std::vector<std::string> offsets;      ///< what is added to any predictor, by name
+  std::vector<Variable> variables;        ///< those in terms or absorbed, by their first use
+  std::vector<std::vector<Term>> terms;   ///< of each formula
+  std::vector<std::string> offsets;       ///< what is added to any predictor, by name
+  std::vector<std::string> main_offsets;  ///< those of the main formula
 };
 
 }  // namespace linkfit

@@ -205,5 +205,36 @@ TEST(Suggest, DoesNotAdviseItself) {
   EXPECT_THAT(verdict.advice, Not(HasSubstr("linkfit suggest")));
 }
 
+// Sites differ only in how they share the rows between classes 1 and 3.
+TEST(Check, FindsDependenceInAnyClass) {
+  Random random = random_stream(1, 0);
+  Numbers sites;
+  Numbers classes;
+  for (int row = 0; row < 600; ++row) {
+    sites.push_back(row % 20);
+    const double first = row % 2 == 0 ? 0.8 : 0.2;
+    classes.push_back(uniform(random) < 0.3 ? 2 : (uniform(random) < first ? 1 : 3));
+  }
+  const Table table = Table().add("y", classes).add("site", sites);
+  for (const char* formula :
+       {"factor(y) ~ 1", "relevel(factor(y), 2) ~ 1", "relevel(factor(y), 3) ~ 1"}) {
+    const Result result = check({formula, "multinomial"}, table, {.group = "site"}, kAlone);
+    EXPECT_LT(verdict_in(result, "independence").p_value, 1e-3) << formula;
+  }
+}
+
+TEST(Explain, SaysWhatEachPredictorIsOfAndWhere) {
+  const auto said = [](const Spec& spec, const std::string& table, std::size_t row) {
+    return column<std::string>(explain(spec, sample(), {}, kAlone), table, "meaning").at(row);
+  };
+  EXPECT_THAT(
+      said({.formula = "cost ~ x", .family = "lognormal", .hurdle = "~ 1"}, "coefficients", 1),
+      HasSubstr("the typical cost where it is above zero"));
+  const Spec exposed{.formula = "some ~ 1", .family = "poisson", .hurdle = "~ offset(log(t))"};
+  EXPECT_THAT(said(exposed, "coefficients", 0), Not(HasSubstr("per unit")));
+  EXPECT_THAT(said(exposed, "coefficients", 1), HasSubstr("the offset is 0"));
+  EXPECT_THAT(said({"real ~ x + (x | site)"}, "terms", 1), HasSubstr("where x is 0"));
+}
+
 }  // namespace
 }  // namespace linkfit::test

@@ -186,3 +186,5 @@ def test_each_coefficient_of_a_mixed_model_is_explained_on_its_own_df():
     # In a balanced layout, the mean at the centre has those of the groups' means.
     for own in (rows, rows.sort_values("x")):
         assert linkfit.fit(fit, own).values["test_df"] == approx(3, abs=1e-3)
+    cells = linkfit.fit("y ~ 0 + factor(x) + (1 | site)", rows)
+    assert cells.values["test_df"] == approx(3, abs=1e-3)

@@ -120,8 +120,8 @@ read_model_of <- function(formula, data, call, parts, contrasts) {
     )
     arguments[[part]] <- read_formula(reader, own)
   }
-  clusters <- resolved_option(call$cluster, data, reader$env)$expression
-  if (function_of(clusters) %in% term_operators) {
+  clusters <- eval(call$cluster, data, reader$env)
+  if (inherits(clusters, "formula") && function_of(clusters[[2]]) %in% term_operators) {
     abort("`cluster` takes one column. For combinations of two, give their interaction().")
   }
   for (option in column_options) {

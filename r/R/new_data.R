@@ -1,13 +1,17 @@
 # The variables of a fit, read from other data.
 
-summaries <- c("mean", "median", "min", "max", "range", "sd", "var", "quantile")
+summaries <- c(
+  "mean", "median", "quantile", "min", "max", "range", "sum", "sd", "var", "IQR", "mad"
+)
+# Within these, a name may stand for another variable.
+own_scopes <- c("function", "local", "with", "{")
 
 # An expression that R evaluates, with what it learnt from the fit's `data` written in: the values
 # of summaries, and the levels that number a factor. A new row then stands alone.
 frozen <- function(expression, data, env) {
   head <- function_of(expression)
   variables <- all.vars(expression)
-  if (!is.call(expression) || !any(variables %in% names(data)) || head == "function") {
+  if (!is.call(expression) || !any(variables %in% names(data)) || head %in% own_scopes) {
     return(expression)
   }
   learnt <- function(own) eval(own, data, env)
@@ -43,7 +47,8 @@ new_columns <- function(object, newdata, to_draw = FALSE, others = TRUE, groups 
     }
     found <- all.vars(inputs[[name]]) %in% names(newdata)
     if (any(found) || (others && length(found) > 0 && !name %in% names(object$data))) {
-      value <- eval(frozen(inputs[[name]], object$data, env), newdata, env)
+      own <- frozen(inputs[[name]], c(as.list(object$data), object$outside), env)
+      value <- eval(own, newdata, env)
       if (is.data.frame(newdata) && NROW(value) != nrow(newdata)) {
         abort(
           sprintf("%s has %d rows and `newdata` %d,", name, NROW(value), nrow(newdata)),

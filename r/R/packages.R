@@ -155,7 +155,8 @@ emmeans_data <- function(object, ...) {
   )
 }
 
-emmeans_basis <- function(object, trms, xlev, grid, ...) {
+# Its `...` has all of emmeans' own arguments, which are not for vcov().
+emmeans_basis <- function(object, trms, xlev, grid, vcov. = vcov(object, complete = FALSE), ...) {
   require_one_predictor(object, "Use effects(), which gives the means of the whole response.")
   estimates <- object$coefficients
   if (any(is.infinite(estimates))) {
@@ -165,7 +166,7 @@ emmeans_basis <- function(object, trms, xlev, grid, ...) {
   list(
     X = model.matrix(object, grid),
     bhat = unname(estimates),
-    V = emmeans::.my.vcov(object, ...),
+    V = emmeans::.my.vcov(object, vcov., ...),
     nbasis = if (anyNA(estimates)) {
       estimability::nonest.basis(model.matrix(object))
     } else {

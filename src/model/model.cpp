@@ -30,13 +30,16 @@ double satterthwaite_df(const ModelState& model, const SparseVector& function) {
                          : kInfinity;
 }
 
-/// Of all the functions with a weight of 1 on the intercept, that of least variance is a multiple
-/// of C^-1 times the intercept's unit vector. It is the mean at the centre of the data.
-SparseVector best_known_mean(const ModelState& model, Index intercept) {
-  const Factor factor(
-      {.diagonal = {}, .cross = Matrix(model.basis->size(), 0), .dense = model.covariance.whole()},
-      {});
-  return to_sparse(factor.solve(Vector::Unit(model.basis->size(), intercept)));
+/// The mean at the centre of the data, up to a factor: C^-1 times the coefficients that add up to
+/// the constant, since no other mean has less variance. Empty if the model has no constant.
+SparseVector best_known_mean(const ModelState& model) {
+  const std::vector<int>& columns = model.basis->columns;
+  Vector constant(columns.size());
+  std::ranges::transform(columns, constant.begin(), [&](int column) {
+    return model.shape.predictor_of(column) == 0 && model.shape.in_constant(column) ? 1 : 0;
+  });
+  const BlockMatrix covariance{{}, Matrix(constant.size(), 0), model.covariance.whole()};
+  return to_sparse(Factor(covariance, {}).solve(std::move(constant)));
 }
 
 }  // namespace
@@ -48,11 +51,7 @@ double ModelState::test_df(const SparseVector& function) const {
   if (function.empty()) {
     for (const Coefficient& own : estimates.coefficients) df = std::fmin(df, own.df);
     // A mean at the centre often has fewer than any coefficient.
-    const auto intercept = std::ranges::find(basis->columns, 0);
-    if (shape.predictors[0].layout->intercept && intercept != basis->columns.end())
-      df = std::fmin(
-          df, satterthwaite_df(*this, best_known_mean(*this, intercept - basis->columns.begin())));
-    return df;
+    return std::fmin(df, satterthwaite_df(*this, best_known_mean(*this)));
   }
   return satterthwaite_df(*this, function);
 }

@@ -158,6 +158,9 @@ test_that("what R evaluates for a new row does not depend on the other new rows"
     expected <- fitted(lm(formula, plots))[7]
     expect_equal(predict(linkfit(formula, plots), droplevels(plots[7, ])), expected)
   }
+  dose <- plots$x
+  apart <- linkfit(plots$size ~ I(dose / IQR(dose)))
+  expect_equal(predict(apart, data.frame(dose = dose[1:2])), fitted(apart)[1:2])
 })
 
 test_that("levels that are made in a formula are R's", {

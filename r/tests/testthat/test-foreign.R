@@ -1,5 +1,9 @@
 test_that("other packages' arguments to a fit are refused, not swallowed", {
   expect_error(linkfit(size ~ x, plots, cluster = ~ site + n), "takes one column")
+  expect_equal(
+    vcov(linkfit(size ~ x, plots, cluster = 2 * site)),
+    vcov(linkfit(size ~ x, plots, cluster = ~site))
+  )
   expect_error(linkfit(rank ~ x, plots, "ordinal", method = "probit"), "Use `link`")
   expect_error(linkfit(size ~ x + (1 | site), plots, method = "ML"), "`ml`")
   expect_error(linkfit(count ~ x, plots, poisson, ziformula = ~1), "Use `zero_inflated`")

@@ -94,3 +94,11 @@ test_that("other packages treat missing rows and the dispersion as they do for g
   quasi <- both(count ~ x + h, quasipoisson, plots)
   expect_same(quasi, function(model) lmtest::waldtest(model, update(model, ~ . - h))[["Pr(>F)"]])
 })
+
+test_that("emmeans takes its own arguments, and another covariance", {
+  for (package in c("emmeans", "sandwich")) skip_if_not_installed(package)
+  limits <- function(model, ...) summary(emmeans::emmeans(model, ~g, level = 0.9, ...))$asymp.LCL
+  pair <- both(count ~ x + g, poisson, plots)
+  expect_same(pair, limits)
+  expect_same(pair, limits, vcov. = sandwich::vcovHC)
+})

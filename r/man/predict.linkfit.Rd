@@ -10,7 +10,7 @@
         quantiles = NULL, groups = NULL, unseen = NULL, ...)
 
 \method{residuals}{linkfit}(object,
-          type = c("deviance", "pearson", "working", "response", "quantile"),
+          type = c("deviance", "pearson", "working", "response", "quantile", "partial"),
           seed = NULL, ...)
 
 \method{simulate}{linkfit}(object, nsim = 1, seed = NULL, newdata = NULL,
